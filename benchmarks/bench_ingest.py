@@ -1,0 +1,77 @@
+"""`ingest` from files to graph, against the bare driver writing the same rows, ready-made, with UNWIND and MERGE.
+
+Each contestant gets an engine of its own, started and empty.
+"""
+
+import tempfile
+from pathlib import Path
+
+import neo4j
+import polars as pl
+from measuring import DATA, apart, report, timed, with_peak
+
+from dealgraph import DealGraph
+from dealgraph.graph import bulk, stamp
+from dealgraph.ingest import facts
+from dealgraph.ingest.ledger import Ledger
+
+INPUTS = ("patents/lens-drones.csv.gz", "crunchbase-2013", "patent-study/portfolios.csv.gz", "crunchbase-2015")
+BATCH = 5_000
+
+
+def ours(path, home):
+    with DealGraph(home) as dg:
+        dg.cypher("RETURN 1")
+        (seconds, _), peak = with_peak(lambda: timed(lambda: dg.ingest(path)))
+        counts = stamp.read(dg.graph).counts
+        dg.stop()
+    return seconds, peak, counts
+
+
+def statement(element):
+    values = ", ".join(
+        f"e.{name} = date(row.{name})" if kind == pl.Date else f"e.{name} = row.{name}"
+        for name, kind in element.properties.items()
+    )
+    if element.ends:
+        start, end = (node.name for node in element.ends)
+        key = " {year: row.year}" if "year" in element.properties else " {date: date(row.date)}" * ("date" in element.properties)
+        merge = f"MATCH (a:{start} {{id: row.start}}) MATCH (b:{end} {{id: row.end}}) MERGE (a)-[e:{element.name}{key}]->(b)"
+    else:
+        merge = f"MERGE (e:{element.name} {{id: row.id}})"
+    return f"UNWIND $rows AS row {merge}" + (f" SET {values}" if values else "")
+
+
+def bare(loaded_home, home):
+    tables = facts.derive(Ledger.open(DealGraph(loaded_home).graph.workspace))
+    rows = {
+        element: table.select(*element.columns).sort(element.keys).with_columns(pl.col(pl.Date).cast(pl.String)).to_dicts()
+        for element, table in tables.items()
+    }
+    with DealGraph(home) as dg:
+        dg.cypher("RETURN 1")
+        state = dg.graph.engine.running()
+
+        def write():
+            bulk.create_constraints(dg.graph)
+            with neo4j.GraphDatabase.driver(state["uri"], auth=("root", state["root"])) as driver:
+                for element, table in rows.items():
+                    for at in range(0, len(table), BATCH):
+                        driver.execute_query(statement(element), rows=table[at : at + BATCH], database_="neo4j")
+
+        seconds, _ = timed(write)
+        counts = {element.name: bulk.count(dg.graph, element) for element in tables}
+        dg.stop()
+    return seconds, counts
+
+
+if __name__ == "__main__":
+    results = []
+    for name in INPUTS:
+        with tempfile.TemporaryDirectory() as folder:
+            seconds, peak, counts = apart(ours, DATA / name, Path(folder, "ours"))
+            their_seconds, their_counts = apart(bare, Path(folder, "ours"), Path(folder, "bare"))
+        assert their_counts.items() <= counts.items(), (counts, their_counts)
+        figures = {"ours s": seconds, "driver s": their_seconds, "ratio": seconds / their_seconds, "ours MB": peak}
+        results.append({"input": name, "records": sum(counts.values()), **figures})
+    report("Ingest, end to end. Memory is the command's, without the engine's.", results)

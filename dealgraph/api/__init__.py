@@ -1,0 +1,1 @@
+"""The operations that users call, each implemented once for every front."""

@@ -1,0 +1,37 @@
+"""What every operation returns: rows, and notes about them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from dealgraph.errors import InputError
+
+Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Answer:
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    notes: Sequence[str] = field(default_factory=list)
+    errors: Sequence[str] = field(default_factory=list)  # about parts that failed while the rest was done
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], notes: Iterable[str] = (), errors: Iterable[str] = ()) -> "Answer":
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        return cls(columns, rows, list(dict.fromkeys(notes)), list(errors))
+
+
+def as_date(value: date | str, what: str) -> date:
+    try:
+        return date.fromisoformat(str(value)[:10])
+    except ValueError as error:
+        raise InputError(f"{what} must be a date such as 2015-01-31, not {value!r}.") from error
+
+
+def as_list(value: Any) -> list[Any]:
+    """Arguments that take several values also take one."""
+    if value is None:
+        return []
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]

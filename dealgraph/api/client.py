@@ -1,0 +1,75 @@
+"""The Python API: each operation as a method that returns a DataFrame."""
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, Self
+
+import pandas as pd
+
+from dealgraph.api import explanation, judging, lists, loading, profile, querying, scoring, upkeep
+from dealgraph.api.answer import Answer
+from dealgraph.errors import PartialError
+from dealgraph.graph.connection import Graph, Server
+from dealgraph.workspace import Workspace, default_home
+
+P = ParamSpec("P")
+
+
+def connect(home: str | Path | None = None, server: Server | None = None) -> Graph:
+    return Graph(Workspace(Path(home) if home else default_home()), server or Server.from_environment())
+
+
+def _method(
+    operation: Callable[Concatenate[Graph, P], Answer],
+) -> Callable[Concatenate["DealGraph", P], pd.DataFrame]:
+    @wraps(operation)
+    def method(self: "DealGraph", /, *args: P.args, **kwargs: P.kwargs) -> pd.DataFrame:
+        answer = operation(self.graph, *args, **kwargs)
+        frame = pd.DataFrame(list(answer.rows), columns=list(answer.columns))
+        frame.attrs["notes"] = list(answer.notes)
+        if answer.errors:
+            raise PartialError("\n".join(answer.errors), frame)
+        return frame
+
+    return method
+
+
+class DealGraph:
+    """A workspace. Notes that the command line prints to stderr are in each result's `attrs["notes"]`.
+
+    `home` defaults to DEALGRAPH_HOME, and `server` to NEO4J_URI; with neither server, the engine is embedded.
+    """
+
+    def __init__(self, home: str | Path | None = None, server: Server | None = None) -> None:
+        self.graph = connect(home, server)
+
+    def close(self) -> None:
+        """Disconnect. The embedded engine exits by itself once nobody has used it for some minutes."""
+        self.graph.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    ingest = _method(loading.ingest)
+    forget = _method(loading.forget)
+    rebuild = _method(loading.rebuild)
+    refresh = _method(scoring.refresh)
+    backtest = _method(scoring.backtest)
+    buyers = _method(lists.buyers)
+    targets = _method(lists.targets)
+    explain = _method(explanation.explain)
+    company = _method(profile.company)
+    cypher = _method(querying.cypher)
+    review_names = _method(judging.review_names)
+    merge_names = _method(judging.merge_names)
+    split_names = _method(judging.split_names)
+    load_names = _method(judging.load_names)
+    correct_deal = _method(judging.correct_deal)
+    judgements = _method(judging.judgements)
+    undo = _method(judging.undo)
+    status = _method(upkeep.status)
+    stop = _method(upkeep.stop)

@@ -1,0 +1,24 @@
+"""The demo: the fictional market, written as files and loaded through the real readers."""
+
+from pathlib import Path
+
+from dealgraph.api import fiction, loading, scoring
+from dealgraph.api.answer import Answer
+from dealgraph.graph.connection import Graph
+from dealgraph.workspace import Workspace, default_home
+
+
+def connect(home: Path | None) -> Graph:
+    """A workspace of its own inside the user's, always embedded, so that fiction never meets their data."""
+    return Graph(Workspace((home or default_home()) / "demo"), None)
+
+
+def build(graph: Graph) -> tuple[Answer, Answer]:
+    _ = graph.workspace.id
+    folder = graph.workspace.home / "fiction"
+    folder.mkdir(exist_ok=True)
+    paths = []
+    for name, table in fiction.market().items():
+        paths.append(folder / f"{name}.csv")
+        table.write_csv(paths[-1])
+    return loading.ingest(graph, paths), scoring.refresh(graph)

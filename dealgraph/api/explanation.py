@@ -1,0 +1,81 @@
+"""Any pair, stored or not: each model's score and the facts behind it."""
+
+import numpy as np
+
+from dealgraph.api import reasons
+from dealgraph.api.answer import Answer, Row
+from dealgraph.api.published import Published
+from dealgraph.api.reading import Reading
+from dealgraph.errors import InputError
+from dealgraph.graph import queries
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import ACQUIRED
+
+TERMS = 5
+
+
+def explain(graph: Graph, acquirer: str, target: str) -> Answer:
+    """Each model's score for the pair, the reasons, and the file and row of each fact."""
+    reading = Reading.begin(graph)
+    buyer, bought = reading.directory.find(acquirer), reading.directory.find(target)
+    if buyer["id"] == bought["id"]:
+        raise InputError(f"{acquirer!r} and {target!r} are the same company, {buyer['name']}.")
+    published = Published.open(reading, "mass")
+    row: Row = {
+        "acquirer": buyer["name"],
+        "acquirer_id": buyer["id"],
+        "target": bought["name"],
+        "target_id": bought["id"],
+    }
+    row |= {
+        "mass": None,
+        "lightgcn": None,
+        "probability": None,
+        "rank": None,
+        "basis": None,
+        "reasons": [],
+        "evidence": [],
+    }
+    _mass(published, buyer, bought, row)
+    run = published.run
+    for deal in queries.neighbours(graph, bought["id"], ACQUIRED, outgoing=False):
+        if run.live or deal["link"]["date"] < run.as_of:
+            row["reasons"].append(f"{deal['other']['name']} bought {bought['name']} on {deal['link']['date']}")
+            row["evidence"].append(f"the purchase by {deal['other']['name']}: {', '.join(deal['link']['origins'])}")
+    return Answer.of([row | {"as_of": run.as_of}], reading.notes(run))
+
+
+def _mass(published: Published, buyer: Row, bought: Row, row: Row) -> None:
+    fitted, firms = published.fitted, [published.row_of(buyer), published.row_of(bought)]
+    if firms[0] is None or firms[1] is None:
+        row["reasons"].append("one of the two was loaded after the last run")
+        return
+    pair = np.array(firms)
+    name = next((name for name, basis in fitted.bases.items() if basis.held[pair].all()), None)
+    if name is None:
+        row["reasons"].append("MASS needs patents for both companies, or categories for both")
+        return
+    basis = fitted.bases[name]
+    score = float(basis.model.pairs(pair[:1], pair[1:])[0])
+    overlap = reasons.overlaps(basis, pair[:1], pair[1:], TERMS)[0]
+    places = np.flatnonzero(fitted.ranked(pair[0], True, name)[0] == pair[1])
+    row |= {"mass": score, "basis": name, "rank": int(places[0]) + 1 if len(places) else None}
+    row["reasons"] += reasons.in_words(overlap, name, score)
+    if (ratio := basis.model.size[pair[0]] / basis.model.size[pair[1]]) != 1:
+        row["reasons"].append(f"the sizes of their portfolios multiply the score by {ratio:.3g}")
+    for company, firm in zip((buyer, bought), pair, strict=True):
+        if name == "categories":
+            row["evidence"].append(f"{company['name']}'s categories: {', '.join(company['origins'])}")
+            continue
+        group = published.today["id"].filter(fitted.market.companies["group"] == firm).drop_nulls()
+        before = "9999-01-01" if published.run.live else str(published.run.as_of)
+        for technology, _, _ in overlap.leading:
+            if fact := queries.holding(published.reading.graph, [company["id"], *group], technology, before):
+                what = (
+                    f"patent {fact['patent']} {fact['title'] or ''}"
+                    if "patent" in fact
+                    else f"portfolio of {fact['year']}"
+                )
+                row["evidence"].append(
+                    f"{company['name']} in {technology}: {what.strip()} ({', '.join(fact['origins'])})"
+                )

@@ -1,0 +1,107 @@
+"""From what a user types (a name, alias, ticker or id) to a company."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import polars as pl
+
+from dealgraph.api.answer import Row
+from dealgraph.errors import CompanyNotFoundError, MissingDataError
+from dealgraph.ingest import permalinks
+from dealgraph.ingest.identity import names
+
+CHOICES_SHOWN = 10
+
+
+class Directory:
+    def __init__(self, companies: pl.DataFrame) -> None:
+        self.companies = companies  # sorted by id
+
+    @cached_property
+    def redirects(self) -> pl.DataFrame:
+        """`id` for each `then`, an id that a company has or once had."""
+        retired = self.companies.select("id", then="former_ids").explode("then")
+        return pl.concat([self.companies.select("id", then="id"), retired])
+
+    def _spread(self, column: str) -> pl.DataFrame:
+        return self.companies.select("id", text=column).explode("text")
+
+    @cached_property
+    def _aliases(self) -> pl.DataFrame:
+        return self._spread("aliases")
+
+    def find(self, typed: str) -> Row:
+        found = self.find_all([typed])[0]
+        if isinstance(found, CompanyNotFoundError):
+            raise found
+        return found
+
+    def find_all(self, typed: Sequence[str]) -> list[Row | CompanyNotFoundError]:
+        if self.companies.is_empty():
+            raise MissingDataError("The workspace has no companies. Load files with `dealgraph ingest`.")
+        texts = [" ".join(str(text).split()) for text in typed]
+        asked = pl.DataFrame({"typed": texts}, {"typed": pl.String}).unique()
+        matches: dict[str, list[str]] = {}
+        # Each way of matching is tried only for what the surer ones did not find.
+        for way in (self._by_id, self._by_name, self._by_source_id, self._by_spelling, self._by_ticker):
+            if asked.is_empty():
+                break
+            found = way(asked).group_by("typed").agg(pl.col("id").unique().sort())
+            matches |= dict(found.iter_rows())
+            asked = asked.join(found, on="typed", how="anti")
+        return [self._chosen(text, matches.get(text, []), suggest=at < 100) for at, text in enumerate(texts)]
+
+    def _by_id(self, asked: pl.DataFrame) -> pl.DataFrame:
+        typed = asked.filter(pl.col("typed").str.contains(r"^[0-9a-f]{16}$"))
+        redirects = self.redirects if typed.height else pl.DataFrame(schema={"id": pl.String, "then": pl.String})
+        return typed.join(redirects, left_on="typed", right_on="then")
+
+    def _by_name(self, asked: pl.DataFrame) -> pl.DataFrame:
+        lower = self._aliases.with_columns(pl.col("text").str.to_lowercase())
+        return lower.join(asked.with_columns(text=pl.col("typed").str.to_lowercase()), on="text")
+
+    def _by_source_id(self, asked: pl.DataFrame) -> pl.DataFrame:
+        """With its scheme (`cik:51143`), without, or as a Crunchbase permalink."""
+        ids = self._spread("source_ids").with_columns(pl.col("text").str.to_lowercase())
+        bare = ids.with_columns(pl.col("text").str.replace(r"^[^:]*:", ""))
+        typed = asked.with_columns(text=pl.coalesce(permalinks.key(pl.col("typed")), "typed").str.to_lowercase())
+        return pl.concat([ids, bare]).join(typed, on="text")
+
+    def _by_spelling(self, asked: pl.DataFrame) -> pl.DataFrame:
+        cores = [names.parse(text).core for text in asked["typed"]]
+        return self._spread("name_keys").join(asked.with_columns(text=pl.Series(cores)), on="text")
+
+    def _by_ticker(self, asked: pl.DataFrame) -> pl.DataFrame:
+        ticker = pl.col("typed").str.to_uppercase().str.replace_all(r"[./]", "-")
+        return self._spread("tickers").join(asked.with_columns(text=ticker), on="text")
+
+    def _chosen(self, typed: str, ids: list[str], *, suggest: bool) -> Row | CompanyNotFoundError:
+        rows = self.companies[self.companies["id"].search_sorted(pl.Series(ids, dtype=pl.String))]
+        if len(ids) == 1:
+            return rows.row(0, named=True)
+        if ids:
+            choices = rows.sort("facts", "id", descending=True).head(CHOICES_SHOWN).iter_rows(named=True)
+            listed = "".join(f"\n  {_describe(choice)}" for choice in choices)
+            return CompanyNotFoundError(f"{typed!r} could be {len(ids)} companies. Give the id of one:{listed}")
+        near = self._near(typed) if suggest else []
+        hint = f" Did you mean {', '.join(map(repr, near))}?" if near else ""
+        return CompanyNotFoundError(f"No company is called {typed!r}.{hint}")
+
+    def _near(self, typed: str) -> list[str]:
+        from rapidfuzz import fuzz, process
+
+        known = self.companies.sort("facts", descending=True)["name"]
+        lower, text = known.str.to_lowercase(), typed[:200].lower()
+        starting = known.filter(lower.str.starts_with(text)).head(3).to_list() if text else []
+        alike = process.extract(text, lower.to_list(), scorer=fuzz.ratio, score_cutoff=65, limit=5)
+        return list(dict.fromkeys([*starting, *(known[at] for _, _, at in alike)]))[:5]
+
+
+def _describe(company: Row) -> str:
+    details = [
+        company["country"],
+        *company["categories"][:2],
+        *company["source_ids"][:1],
+        f"{company['facts']} facts",
+    ]
+    return f"{company['id']}  {company['name']} ({', '.join(filter(None, details))})"

@@ -1,0 +1,80 @@
+"""One company: its names, its sources and its timeline."""
+
+from collections.abc import Iterator
+from datetime import date
+
+from dealgraph.api.answer import Answer, Row
+from dealgraph.api.reading import Reading
+from dealgraph.graph import queries, schema
+from dealgraph.graph.connection import Graph
+
+_PROFILE = (
+    "aliases",
+    "former_names",
+    "tickers",
+    "source_ids",
+    "categories",
+    "country",
+    "region",
+    "website",
+    "status",
+    "founded",
+)
+
+
+def company(graph: Graph, name: str) -> Answer:
+    """A company's profile, the sources that name it, and its timeline."""
+    found = Reading.begin(graph).directory.find(name)
+    stored = queries.profile(graph, found["id"])
+    events = sorted(_events(graph, found["id"]), key=lambda event: (event["date"] or date.min, event["event"]))
+    row = {
+        "company": found["name"],
+        "company_id": found["id"],
+        **{field: stored.get(field) for field in _PROFILE},
+    }
+    row["sources"] = [origin.rpartition(":")[0] for origin in found["origins"]]
+    row["technologies"] = [f"{t['code']} ({t['weight']:.3g})" for t in queries.technologies(graph, found["id"], 10)]
+    return Answer.of([row | {"timeline": events}])
+
+
+def money(amount: float | None, currency: str | None) -> str:
+    if amount is None:
+        return "an undisclosed sum"
+    scale, unit = next(((s, u) for s, u in ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if abs(amount) >= s), (1, ""))
+    return f"{currency or ''} {amount / scale:,.4g}{unit}".strip()
+
+
+def _events(graph: Graph, company: str) -> Iterator[Row]:
+    def event(day: date | None, kind: str, text: str, fact: Row) -> Row:
+        return {"date": day, "kind": kind, "event": text, "origins": fact.get("origins", [])}
+
+    def linked(element: schema.Element, outgoing: bool = True) -> Iterator[tuple[Row, Row]]:
+        return ((row["link"], row["other"]) for row in queries.neighbours(graph, company, element, outgoing=outgoing))
+
+    for outgoing, bought, owns in ((True, "bought", "a subsidiary of"), (False, "bought by", "parent of")):
+        for deal, other in linked(schema.ACQUIRED, outgoing):
+            price = f" for {money(deal['price'], deal.get('currency'))}" if deal.get("price") else ""
+            corrected = " (corrected by you)" if deal["corrected"] else ""
+            yield event(deal["date"], "deal", f"{bought} {other['name']}{price}{corrected}", deal)
+        for link, other in linked(schema.SUBSIDIARY_OF, outgoing):
+            until = f", until {link['until']}" if link.get("until") else ""
+            yield event(link.get("since"), "parent", f"{owns} {other['name']}{until}", link)
+    for element, verb in ((schema.RAISED, "raised"), (schema.INVESTED_IN, "invested in a round of")):
+        for _, round_ in linked(element):
+            kind = f" ({round_['type']})" if round_.get("type") else ""
+            yield event(
+                round_["date"],
+                "funding",
+                f"{verb} {money(round_.get('amount'), round_.get('currency'))}{kind}",
+                round_,
+            )
+    for _, year in linked(schema.REPORTED):
+        figures = [
+            f"{f} {money(year[f], year.get('currency'))}" for f in ("revenue", "profit") if year.get(f) is not None
+        ]
+        remark = " (disputed)" if year["disputed"] else "" if year["latest"] else " (superseded)"
+        yield event(year["date"], "accounts", f"fiscal {year['fiscal_year']}: {', '.join(figures)}{remark}", year)
+    for year in queries.patents_by_year(graph, company):
+        yield event(year["date"], "patents", f"patents published in {year['year']}: {year['patents']:,}", {})
+    for year in queries.articles_by_year(graph, company):
+        yield event(year["date"], "news", f"stories in {year['year']}: {year['articles']:,}", {})

@@ -1,0 +1,51 @@
+"""The state of the graph at the start of a question."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from dealgraph.api.lookup import Directory
+from dealgraph.errors import MissingDataError
+from dealgraph.graph import directory, runs, stamp
+from dealgraph.graph.connection import Graph
+from dealgraph.ingest import sync
+from dealgraph.ingest.ledger import Ledger
+
+
+@dataclass(frozen=True)
+class Reading:
+    graph: Graph
+    state: stamp.Stamp
+
+    @classmethod
+    def begin(cls, graph: Graph) -> "Reading":
+        """Finishes an interrupted update first, unless another command is at work or the graph is not ours."""
+        workspace, state = graph.workspace, stamp.read(graph)
+        ledger = Ledger.open(workspace)
+        ours = state.owner == workspace.id or (state.owner is None and bool(ledger.sources))
+        if ours and sync.is_behind(graph, ledger, state):
+            with workspace.writing(wait=False) as held:
+                if held:
+                    sync.bring_up_to_date(graph, Ledger.open(workspace))
+            state = stamp.read(graph)
+        return cls(graph, state)
+
+    @cached_property
+    def directory(self) -> Directory:
+        return Directory(directory.read(self.graph, self.state))
+
+    @cached_property
+    def current(self) -> dict[str, runs.Run]:
+        return runs.current(self.graph)
+
+    def run(self, job: str) -> runs.Run:
+        if job not in self.current:
+            raise MissingDataError(f"The {job} job has published no scores. Run `dealgraph refresh {job}`.")
+        return self.current[job]
+
+    def notes(self, run: runs.Run) -> list[str]:
+        """What a reader of the run's scores should know."""
+        stale = self.state.inputs(run.reads) != run.inputs
+        return [
+            *run.notes,
+            *["The data has changed since these scores. `dealgraph refresh` updates them."] * stale,
+        ]

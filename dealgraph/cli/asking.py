@@ -1,0 +1,103 @@
+"""Commands that ask questions."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Option, Typer
+
+from dealgraph.cli import views
+from dealgraph.cli.output import Format
+from dealgraph.cli.running import Form, Home, explained, pairs, run
+
+app = Typer()
+
+
+@app.command("buyers", help="Rank the likely buyers of each company.")
+@app.command("targets", help="Rank the likely targets of each company.")
+def ranked(
+    context: Context,
+    names: Annotated[list[str] | None, Argument(help="Names, aliases, tickers or ids.", show_default=False)] = None,
+    source: Annotated[Path | None, Option("--from", metavar="FILE", help="Read names from a file, one a line.")] = None,
+    top: Annotated[int, Option(help="The length of each list.")] = 10,
+    model: Annotated[str | None, Option(help="Default: the best one published.")] = None,
+    basis: Annotated[
+        str | None, Option(metavar="patents|categories", help="Default: patents, where it has any.")
+    ] = None,
+    country: Annotated[list[str] | None, Option(help="List only companies of this country. Repeatable.")] = None,
+    category: Annotated[list[str] | None, Option(help="List only companies of this category. Repeatable.")] = None,
+    form: Form = Format.table,
+    home: Home = None,
+) -> None:
+    from dealgraph.api import lists
+
+    asked = list(names or [])
+    if source:
+        from dealgraph.ingest.lists import read_names
+
+        with explained():
+            asked += read_names(source)
+    operation, view = {
+        "buyers": (lists.buyers, views.ranked("Buyers for", "target", "acquirer")),
+        "targets": (lists.targets, views.ranked("Targets for", "acquirer", "target")),
+    }[str(context.info_name)]
+    options: dict[str, Any] = {
+        "top": top,
+        "model": model,
+        "basis": basis,
+        "country": country,
+        "category": category,
+    }
+    run(context, home, form, lambda graph: operation(graph, asked, **options), view)
+
+
+@app.command()
+def explain(context: Context, acquirer: str, target: str, form: Form = Format.table, home: Home = None) -> None:
+    """Score any pair, and show the facts behind the score."""
+    from dealgraph.api import explanation
+
+    run(context, home, form, lambda graph: explanation.explain(graph, acquirer, target), views.records)
+
+
+@app.command()
+def company(context: Context, name: str, form: Form = Format.table, home: Home = None) -> None:
+    """Show a company's profile, sources and timeline."""
+    from dealgraph.api import profile
+
+    run(context, home, form, lambda graph: profile.company(graph, name), views.company)
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text, parse_constant=str)
+    except (ValueError, RecursionError):
+        return text
+
+
+@app.command()
+def cypher(
+    context: Context,
+    query: str,
+    param: Annotated[list[str] | None, Option(metavar="NAME=VALUE", help="A parameter: JSON, or else text.")] = None,
+    form: Form = Format.table,
+    home: Home = None,
+) -> None:
+    """Run a Cypher query that only reads."""
+    from dealgraph.api import querying
+
+    parameters = {name: _value(text) for name, text in pairs(param, "--param").items()}
+    run(context, home, form, lambda graph: querying.cypher(graph, query, parameters))
+
+
+@app.command()
+def backtest(
+    context: Context,
+    task: Annotated[str, Argument(help="patents")],
+    years: Annotated[str | None, Option(metavar="A-B", help="The years to test on.")] = None,
+    form: Form = Format.table,
+    home: Home = None,
+) -> None:
+    """Show how each model would have done in past years."""
+    from dealgraph.api import scoring
+
+    run(context, home, form, lambda graph: scoring.backtest(graph, task, years=years), views.backtest)

@@ -1,0 +1,88 @@
+"""How each kind of answer is laid out for a person. CSV and JSON always have every field."""
+
+from collections.abc import Callable
+
+from dealgraph.api.answer import Answer, Row
+from dealgraph.cli import output
+
+View = Callable[[Answer], None]
+TIMELINE_SHOWN = 40
+
+
+def columns(*names: str) -> View:
+    return lambda answer: output.table(answer.rows, names or answer.columns)
+
+
+def records(answer: Answer) -> None:
+    for at, row in enumerate(answer.rows):
+        print(end="\n" if at else "")
+        output.record({name: value for name, value in row.items() if name != "notes"})
+
+
+def loaded(answer: Answer) -> None:
+    if rows := [row for row in answer.rows if row["kind"]]:
+        output.table(rows, ("source", "kind", "read", "loaded", "rejected", "status"))
+
+
+def ranked(title: str, asked: str, listed: str) -> View:
+    def view(answer: Answer) -> None:
+        for rows in output.groups(answer.rows, f"{asked}_id"):
+            first = rows[0]
+            output.heading(f"{title} {first[asked]}, as of {first['as_of']} ({first['model']}, on {first['basis']})")
+            output.table(rows, ("rank", listed, "score", "reasons"))
+
+    return view
+
+
+def company(answer: Answer) -> None:
+    *profile, (_, timeline) = answer.rows[0].items()
+    output.record(dict(profile))
+    if timeline:
+        cut = (
+            f": the last {TIMELINE_SHOWN} of {len(timeline)}; --format json has all"
+            if len(timeline) > TIMELINE_SHOWN
+            else ""
+        )
+        output.heading(f"Timeline{cut}")
+        output.table(timeline[-TIMELINE_SHOWN:], ("date", "event", "origins"))
+
+
+def status(answer: Answer) -> None:
+    titles = {
+        "sources": "Sources (joined: the share of its companies that another source has too)",
+        "runs": "Current runs",
+        "unjoined": "Biggest companies that only one source has (see `dealgraph names review`)",
+    }
+    for rows in output.groups(answer.rows, "section"):
+        fields = list(dict.fromkeys(name for row in rows for name in row))[1:]
+        if title := titles.get(rows[0]["section"]):
+            output.heading(title)
+            output.table(rows, fields)
+        else:
+            output.record({name: rows[0][name] for name in fields})
+
+
+def backtest(answer: Answer) -> None:
+    """The metrics that have intervals, then the others, a few to a table."""
+    headline = [name for name in answer.columns if f"{name}_low" in answer.columns]
+    rows = [
+        {"model": row["model"]} | {m: f"{row[m]:.3f} ({row[m + '_low']:.3f}-{row[m + '_high']:.3f})" for m in headline}
+        for row in answer.rows
+    ]
+    output.table(rows, ["model", *headline])
+    others = [name for name in answer.columns[1:] if name.removesuffix("_low").removesuffix("_high") not in headline]
+    for at in range(0, len(others), 3):
+        print()
+        rounded = [{k: f"{v:.3f}" if isinstance(v, float) else v for k, v in row.items()} for row in answer.rows]
+        output.table(rounded, ["model", *others[at : at + 3]])
+
+
+def doubts(answer: Answer) -> None:
+    def side(row: Row, name: str, facts: str) -> str:
+        return f"{row[name]}\n{row[f'{name}_id']}, {row[facts]} facts"
+
+    rows = [
+        {**row, "company": side(row, "company", "facts"), "other": side(row, "other", "other_facts")}
+        for row in answer.rows
+    ]
+    output.table(rows, ("company", "other", "reasons"))

@@ -1,0 +1,35 @@
+"""Failures that a user can act on. The message names the cause and, where there is one, the fix."""
+
+from typing import Any
+
+
+class DealGraphError(Exception):
+    """Base of every error that dealgraph raises on purpose."""
+
+
+class InputError(DealGraphError):
+    """A file or an argument cannot be understood."""
+
+
+class UnknownLayoutError(InputError):
+    """A file is readable, but its columns match no known table."""
+
+
+class CompanyNotFoundError(DealGraphError):
+    """A name matches no company, or several."""
+
+
+class MissingDataError(DealGraphError):
+    """The workspace lacks the data or the run that an answer needs."""
+
+
+class DatabaseError(DealGraphError):
+    """The database is unreachable or refused a statement."""
+
+
+class PartialError(DealGraphError):
+    """Part of the work failed. `done` has the rows for all of it, the part that succeeded included."""
+
+    def __init__(self, message: str, done: Any) -> None:
+        super().__init__(message)
+        self.done = done

@@ -1,0 +1,130 @@
+"""Whole tables in and out of the graph, in batches, by statements generated from the schema."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from dealgraph import progress
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import DATE, ELEMENTS, INTEGER, TEXT, Element
+
+BATCH_ROWS = 10_000
+BATCH_BYTES = 4_000_000
+PAGE_ROWS = 250_000
+_SAMPLE = 997
+
+
+def create_constraints(graph: Graph) -> None:
+    for label in ["Workspace", *(element.name for element in ELEMENTS if not element.ends)]:
+        graph.write(f"CREATE CONSTRAINT {label.lower()}_id IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE")
+
+
+def _pattern(element: Element) -> str:
+    if element.ends:
+        return f"(a:{element.ends[0].name})-[e:{element.name}]->(b:{element.ends[1].name})"
+    return f"(e:{element.name})"
+
+
+def count(graph: Graph, element: Element) -> int:
+    return int(graph.read(f"MATCH {_pattern(element)} RETURN count(e) AS n")[0]["n"])
+
+
+def read(graph: Graph, element: Element, columns: Sequence[str]) -> pl.DataFrame:
+    """The element's keys and `columns`, in no set order."""
+    known = {**element.columns, "digest": INTEGER}
+    types = {name: known[name] for name in [*element.keys, *columns]}
+    ends = {"start": "a.id", "end": "b.id"}
+    values = [ends.get(name, f"toString(e.{name})" if kind == DATE else f"e.{name}") for name, kind in types.items()]
+    sent = {name: TEXT if kind == DATE else kind for name, kind in types.items()}
+    # One collected list a page is three to four times faster than one record a row.
+    returned = f"RETURN collect([{', '.join(values)}]) AS rows"
+    total = count(graph, element)
+    pages = [pl.DataFrame(schema=sent)]
+    with progress.step(f"Reading {element.name}", total) as advance:
+        for where, bounds in _pages(graph, element, values[0], total):
+            rows = graph.read(f"MATCH {_pattern(element)} {where}{returned}", **bounds)[0]["rows"]
+            pages.append(pl.DataFrame(rows, schema=sent, orient="row"))
+            advance(len(rows))
+    dates = [name for name, kind in types.items() if kind == DATE]
+    return pl.concat(pages).with_columns(pl.col(dates).str.to_date("%Y-%m-%d"))
+
+
+def _pages(graph: Graph, element: Element, key: str, total: int) -> Iterator[tuple[str, dict[str, str]]]:
+    """Ranges of `key` that hold about a page each. Digests are uniform, so they give a fair sample."""
+    if total <= PAGE_ROWS:
+        yield from [("", {})] if total else []
+        return
+    sample = graph.read(f"MATCH {_pattern(element)} WHERE e.digest % {_SAMPLE} = 0 RETURN collect({key}) AS ids")
+    stride = max(PAGE_ROWS // _SAMPLE, 1)
+    low = ""
+    for high in sorted(set(sorted(sample[0]["ids"])[stride::stride])):
+        yield f"WHERE {key} >= $low AND {key} < $high ", {"low": low, "high": high}
+        low = high
+    yield f"WHERE {key} >= $low ", {"low": low}
+
+
+def _cells(element: Element) -> dict[str, str]:
+    """For each column of a batch, the Cypher that reads it from `row`."""
+    columns = {**element.columns, "digest": INTEGER}
+    return {
+        name: f"date(row[{at}])" if kind == DATE else f"row[{at}]" for at, (name, kind) in enumerate(columns.items())
+    }
+
+
+def create(graph: Graph, element: Element, rows: pl.DataFrame) -> None:
+    cells = _cells(element)
+    values = ", ".join(f"{name}: {cell}" for name, cell in cells.items() if name not in ("start", "end"))
+    if element.ends:
+        start, end = (node.name for node in element.ends)
+        clause = (
+            f"MATCH (a:{start} {{id: row[0]}}) MATCH (b:{end} {{id: row[1]}}) "
+            f"CREATE (a)-[:{element.name} {{{values}}}]->(b)"
+        )
+    else:
+        clause = f"CREATE (:{element.name} {{{values}}})"
+    _send(graph, f"Writing {element.name}", clause, rows.sort(element.keys))
+
+
+def change_nodes(graph: Graph, element: Element, rows: pl.DataFrame) -> None:
+    values = ", ".join(f"e.{name} = {cell}" for name, cell in _cells(element).items() if name != "id")
+    _send(graph, f"Updating {element.name}", f"MATCH (e:{element.name} {{id: row[0]}}) SET {values}", rows)
+
+
+def delete_nodes(graph: Graph, element: Element, rows: pl.DataFrame) -> None:
+    clause = f"MATCH (e:{element.name} {{id: row[0]}}) DETACH DELETE e"
+    _send(graph, f"Removing {element.name}", clause, rows.select("id"))
+
+
+def delete_relationships(graph: Graph, element: Element, stored: pl.DataFrame, unwanted: pl.Series) -> None:
+    """Delete those of `stored` that `unwanted` marks. Each is found from its less busy end, never from a hub."""
+    rows = stored.with_columns(from_start=pl.len().over("start") <= pl.len().over("end")).filter(unwanted)
+    assert element.ends
+    for side, node, arrow, chosen in (
+        ("start", element.ends[0], f"-[e:{element.name}]->", pl.col("from_start")),
+        ("end", element.ends[1], f"<-[e:{element.name}]-", ~pl.col("from_start")),
+    ):
+        groups = (
+            rows.filter(chosen)
+            .group_by(side, part=pl.int_range(pl.len()).over(side) // 100)
+            .agg("digest")
+            .select(side, "digest")
+            .sort(side)
+        )
+        # The node comes first: the embedded engine scans the whole label for one anchored on the right.
+        clause = f"MATCH (n:{node.name} {{id: row[0]}}) MATCH (n){arrow}() WHERE e.digest IN row[1] DELETE e"
+        _send(graph, f"Removing {element.name}", clause, groups, groups["digest"].list.len())
+
+
+def _send(graph: Graph, description: str, clause: str, rows: pl.DataFrame, sizes: pl.Series | None = None) -> None:
+    """Run `clause` for each row. `sizes` says how many records a row stands for, where that is not one."""
+    if rows.is_empty():
+        return
+    per_batch = min(BATCH_ROWS, max(int(BATCH_BYTES * rows.height / rows.estimated_size()), 1))
+    batch = (pl.int_range(rows.height, eager=True) if sizes is None else sizes.cum_sum()) // per_batch
+    rows = rows.with_columns(pl.col(pl.Date).cast(pl.String))
+    with progress.step(description, rows.height) as advance:
+        done = 0
+        for length in batch.unique_counts():
+            graph.write(f"UNWIND $rows AS row {clause}", rows=rows.slice(done, length).rows())
+            done += length
+            advance(length)

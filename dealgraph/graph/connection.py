@@ -1,0 +1,143 @@
+"""The one path to the database: Cypher over Bolt, to a Neo4j server or to the embedded engine."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import neo4j
+from filelock import BaseFileLock
+from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+
+from dealgraph.errors import DatabaseError
+from dealgraph.graph.engine import Engine
+from dealgraph.workspace import Workspace
+
+T = TypeVar("T")
+USER_QUERY_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Server:
+    uri: str
+    username: str = "neo4j"
+    password: str = field(default="", repr=False)
+    database: str | None = None
+
+    @classmethod
+    def from_environment(cls) -> "Server | None":
+        get = os.environ.get
+        uri = get("NEO4J_URI")
+        if not uri:
+            return None
+        return cls(uri, get("NEO4J_USERNAME") or "neo4j", get("NEO4J_PASSWORD", ""), get("NEO4J_DATABASE") or None)
+
+
+class Graph:
+    def __init__(self, workspace: Workspace, server: Server | None) -> None:
+        self.workspace = workspace
+        self.server = server
+        self.engine = Engine(workspace.engine)
+        self._lease: BaseFileLock | None = None
+        self._engine_state: dict[str, Any] | None = None
+        self._drivers: dict[bool, tuple[neo4j.Driver, str | None]] = {}
+        self._connecting = threading.Lock()
+
+    def read(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
+        _log(statement)
+        return self._session(lambda session: [dict(row) for row in session.run(statement, parameters)])
+
+    def write(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
+        """Run one statement in one transaction."""
+        _log(statement)
+
+        def work(transaction: neo4j.ManagedTransaction) -> list[dict[str, Any]]:
+            return [dict(row) for row in transaction.run(statement, parameters)]
+
+        return self._session(lambda session: session.execute_write(work), writes=True)
+
+    def read_untrusted(
+        self, statement: str, parameters: Mapping[str, Any], limit: int
+    ) -> tuple[list[str], list[neo4j.Record]]:
+        """Run a user's statement as the reader, in a transaction that is never committed."""
+        _log(statement)
+
+        def work(session: neo4j.Session) -> tuple[list[str], list[neo4j.Record]]:
+            transaction = session.begin_transaction(timeout=USER_QUERY_SECONDS)
+            try:
+                result = transaction.run(statement, dict(parameters))
+                return list(result.keys()), list(islice(result, limit))
+            finally:
+                transaction.close()
+
+        return self._session(work, reader=True)
+
+    def start_in_background(self) -> None:
+        """Let the embedded engine start while other work goes on. The first statement reports any failure."""
+
+        def start() -> None:
+            with suppress(DatabaseError, OSError):
+                self._driver(reader=False)
+
+        threading.Thread(target=start, daemon=True).start()
+
+    def close(self) -> None:
+        with self._connecting:
+            while self._drivers:
+                self._drivers.popitem()[1][0].close()
+            if self._lease:
+                self._lease.release()
+            self._lease = self._engine_state = None
+
+    def _session(self, work: Callable[[neo4j.Session], T], *, reader: bool = False, writes: bool = False) -> T:
+        where = self.server.uri if self.server else "the embedded database"
+        try:
+            driver, database = self._driver(reader)
+            mode = neo4j.WRITE_ACCESS if writes else neo4j.READ_ACCESS
+            with driver.session(database=database, default_access_mode=mode) as session:
+                return work(session)
+        except AuthError as error:
+            raise DatabaseError(f"{where} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from error
+        except Neo4jError as error:
+            raise DatabaseError(f"The database refused the statement: {error.message}") from error
+        except (ServiceUnavailable, SessionExpired) as error:
+            cause = str(error).splitlines()[0].rstrip(":")
+            raise DatabaseError(f"Cannot reach {where}: {cause}. Nothing loaded is lost.") from error
+        except DriverError as error:
+            raise DatabaseError(f"Cannot use {where}: {error}") from error
+
+    def _driver(self, reader: bool) -> tuple[neo4j.Driver, str | None]:
+        if self._engine_state and self.engine.running() != self._engine_state:
+            self.close()  # stopped, killed or restarted since the last statement
+        with self._connecting:
+            if reader not in self._drivers:
+                server = self.server or self._embedded("reader" if reader else "root")
+                try:
+                    driver = neo4j.GraphDatabase.driver(
+                        server.uri,
+                        auth=(server.username, server.password),
+                        connection_timeout=10,
+                        max_transaction_retry_time=5,
+                        notifications_min_severity="OFF" if self.server else None,
+                    )
+                except ValueError as error:
+                    raise DatabaseError(f"NEO4J_URI is not a valid address: {error}") from error
+                self._drivers[reader] = driver, server.database
+            return self._drivers[reader]
+
+    def _embedded(self, account: str) -> Server:
+        _ = self.workspace.id
+        self._lease = self._lease or self.engine.lease()
+        state = self._engine_state = self.engine.start()
+        return Server(state["uri"], account, state[account], "neo4j")
+
+
+def _log(statement: str) -> None:
+    if path := os.environ.get("DEALGRAPH_QUERY_LOG"):
+        with Path(path).open("a") as log:
+            log.write(json.dumps(statement) + "\n")

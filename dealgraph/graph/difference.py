@@ -1,0 +1,58 @@
+"""Brings the graph to a wanted state by writing only what differs.
+
+Every node and relationship carries a digest of its row, and the stamp a digest of each whole table.
+A table loses its digest before it is touched, so an interrupted update is finished by running it again.
+"""
+
+import polars as pl
+
+from dealgraph.graph import bulk, stamp
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import Element, Tables
+
+
+def _digested(element: Element, table: pl.DataFrame) -> pl.DataFrame:
+    rows = table.select(pl.col(name).cast(kind) for name, kind in element.columns.items())
+    # Lists are hashed as text, so that their order counts.
+    flat = rows.with_columns(pl.col(pl.List(pl.String), pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join("\0"))
+    return rows.with_columns(digest=(flat.hash_rows() // 2).cast(pl.Int64))
+
+
+def update(graph: Graph, tables: Tables, revision: str | None = None) -> None:
+    """Make each given element hold exactly its table, then stamp `revision` (default: the one before)."""
+    before = stamp.claim(graph)
+    revision = revision or before.revision
+    wanted, digests = {}, {}
+    for element, table in tables.items():
+        rows = _digested(element, table)
+        digest = f"{rows.height}-{rows['digest'].reinterpret(signed=False).sum():x}"
+        if before.digests.get(element.name) != digest:
+            wanted[element], digests[element.name] = rows, digest
+    if not wanted and revision == before.revision:
+        return
+    whole = {name: digest for name, digest in before.digests.items() if name not in digests}
+    stamp.write(graph, None, whole)
+    nodes = [element for element in wanted if not element.ends]
+    retired = {element: _update_nodes(graph, element, wanted[element]) for element in nodes}
+    for element in wanted:
+        if element.ends:
+            _update_relationships(graph, element, wanted[element])
+    for element, rows in retired.items():  # last, when even a hub has no relationships left
+        bulk.delete_nodes(graph, element, rows)
+    stamp.write(graph, revision, whole | digests)
+
+
+def _update_nodes(graph: Graph, element: Element, wanted: pl.DataFrame) -> pl.DataFrame:
+    """Create and change nodes. Returns those to delete."""
+    stored = bulk.read(graph, element, ["digest"])
+    different = wanted.join(stored, on=["id", "digest"], how="anti")
+    bulk.create(graph, element, different.join(stored, on="id", how="anti"))
+    bulk.change_nodes(graph, element, different.join(stored, on="id", how="semi").sort("id"))
+    return stored.join(wanted, on="id", how="anti")
+
+
+def _update_relationships(graph: Graph, element: Element, wanted: pl.DataFrame) -> None:
+    stored = bulk.read(graph, element, ["digest"])
+    unwanted = ~stored["digest"].is_in(wanted["digest"].implode()) | stored["digest"].is_duplicated()
+    bulk.delete_relationships(graph, element, stored, unwanted)
+    bulk.create(graph, element, wanted.join(stored.filter(~unwanted), on="digest", how="anti"))

@@ -1,0 +1,122 @@
+"""Starts, shares and stops a workspace's embedded engine."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from dealgraph import progress
+from dealgraph.errors import DatabaseError
+from dealgraph.storage import read_json
+
+# Names the data folder, so that a new pin starts empty and is refilled from the ledger.
+VERSION = "26.10.2"
+PATIENCE_SECONDS = 120
+
+
+def _locked(path: Path) -> bool:
+    try:
+        with FileLock(path, blocking=False):
+            return False
+    except Timeout:
+        return True
+
+
+class Engine:
+    """The engine holds `alive` for as long as it runs; each client holds a lease, which keeps it awake."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.data = folder / f"data-{VERSION}"
+        self.state = folder / "state.json"
+        self.alive = folder / "alive.lock"
+        self.log = folder / "engine.log"
+        self._leases = folder / "leases"
+        self._control = FileLock(folder / "control.lock")
+
+    def running(self) -> dict[str, Any] | None:
+        """The address, passwords and process id of the engine, if it is up."""
+        state: dict[str, Any] | None = read_json(self.state)
+        return state if state and _locked(self.alive) else None
+
+    def lease(self) -> BaseFileLock:
+        self.folder.mkdir(exist_ok=True, mode=0o700)
+        self._leases.mkdir(exist_ok=True)
+        lease = FileLock(self._leases / uuid.uuid4().hex, thread_local=False)
+        lease.acquire()
+        return lease
+
+    def leased(self) -> bool:
+        for path in self._leases.glob("*"):
+            with suppress(FileNotFoundError):
+                if time.time() - path.stat().st_mtime < 1 or _locked(path):
+                    return True
+                path.unlink()
+        return False
+
+    def start(self) -> dict[str, Any]:
+        with self._control:
+            if state := self.running():
+                return state
+            with progress.step("Starting the graph database"):
+                # An engine with no state file is closing, or was started by a command that got killed.
+                deadline = time.monotonic() + PATIENCE_SECONDS
+                while _locked(self.alive) and time.monotonic() < deadline:
+                    if state := self.running():
+                        return state
+                    time.sleep(0.05)
+                return self._spawn()
+
+    def _spawn(self) -> dict[str, Any]:
+        self.state.unlink(missing_ok=True)
+        with self.log.open("wb") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-m", "dealgraph.graph.engine_process", str(self.folder)],
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while process.poll() is None and time.monotonic() < deadline:
+            if self.state.exists() and (state := self.running()):
+                threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
+                return state
+            time.sleep(0.02)
+        process.kill()
+        process.wait()
+        raise DatabaseError(
+            f"The embedded database did not start; {self.log} says why. "
+            "If its files are damaged, `dealgraph rebuild` makes them again from the ledger."
+        )
+
+    def stop(self) -> bool:
+        """Stop the engine and wait until it is gone. Returns whether it was running."""
+        if not self.folder.exists():
+            return False
+        with self._control:
+            state = self.running()
+            self.state.unlink(missing_ok=True)
+            try:
+                with FileLock(self.alive, timeout=40):
+                    pass
+            except Timeout:
+                if state:
+                    os.kill(state["pid"], getattr(signal, "SIGKILL", signal.SIGTERM))
+        return state is not None
+
+    def erase(self) -> None:
+        with self._control:
+            self.stop()
+            for data in self.folder.glob("data-*"):
+                shutil.rmtree(data)

@@ -1,0 +1,115 @@
+"""The product's own questions to the graph. Values travel as parameters, never as text."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from neo4j.graph import Node, Path, Relationship
+from neo4j.spatial import Point
+from neo4j.time import Date, DateTime, Duration, Time
+
+from dealgraph.errors import InputError
+from dealgraph.graph import guard
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import Element
+
+MAX_ROWS = 1_000_000
+Row = dict[str, Any]
+
+
+def plain(value: Any) -> Any:
+    """A driver's value as dicts, lists and Python's own scalars."""
+    match value:
+        case Node():
+            return {"labels": sorted(value.labels), **plain(dict(value))}
+        case Relationship():
+            return {"relationship": value.type, **plain(dict(value))}
+        case Path():
+            return {"nodes": plain(list(value.nodes)), "relationships": plain(list(value.relationships))}
+        case Date() | DateTime() | Time():
+            return value.to_native()
+        case Duration():
+            return value.iso_format()
+        case dict():
+            return {key: plain(item) for key, item in value.items()}
+        case list() | Point():
+            return [plain(item) for item in value]
+    return value
+
+
+def _rows(graph: Graph, statement: str, **parameters: Any) -> list[Row]:
+    return [plain(row) for row in graph.read(statement, **parameters)]
+
+
+def user_query(graph: Graph, statement: str, parameters: Mapping[str, Any]) -> tuple[list[str], list[Row]]:
+    guard.check(statement)
+    columns, records = graph.read_untrusted(statement, parameters, MAX_ROWS + 1)
+    if len(records) > MAX_ROWS:
+        raise InputError(f"The query returns more than the limit of {MAX_ROWS:,} rows. Add SKIP and LIMIT.")
+    return columns, [plain(dict(record)) for record in records]
+
+
+def profile(graph: Graph, company: str) -> Row:
+    rows = _rows(graph, "MATCH (c:Company {id: $id}) RETURN properties(c) AS profile", id=company)
+    return dict(rows[0]["profile"]) if rows else {}
+
+
+def neighbours(graph: Graph, company: str, element: Element, *, outgoing: bool = True) -> list[Row]:
+    """Each relationship of a kind at a company: its properties as `link`, and those of its other end as `other`."""
+    arrow = f"-[e:{element.name}]->" if outgoing else f"<-[e:{element.name}]-"
+    statement = f"MATCH (:Company {{id: $id}}){arrow}(o) RETURN collect([properties(e), properties(o)]) AS found"
+    return [{"link": link, "other": other} for link, other in _rows(graph, statement, id=company)[0]["found"]]
+
+
+def patents_by_year(graph: Graph, company: str) -> list[Row]:
+    return _rows(
+        graph,
+        "MATCH (:Company {id: $id})-[:FILED]->(p:Patent) "
+        "RETURN p.date.year AS year, count(p) AS patents, max(p.date) AS date ORDER BY year",
+        id=company,
+    )
+
+
+def articles_by_year(graph: Graph, company: str) -> list[Row]:
+    return _rows(
+        graph,
+        "MATCH (:Company {id: $id})<-[:MENTIONS]-(a:Article) "
+        "RETURN a.published.year AS year, count(a) AS articles, max(a.published) AS date ORDER BY year",
+        id=company,
+    )
+
+
+def technologies(graph: Graph, company: str, count: int) -> list[Row]:
+    return _rows(
+        graph,
+        "MATCH (:Company {id: $id})-[e:PATENTS_IN]->(t:Technology) "
+        "RETURN t.code AS code, sum(e.weight) AS weight ORDER BY weight DESC, code LIMIT $count",
+        id=company,
+        count=count,
+    )
+
+
+def holding(graph: Graph, companies: list[str], technology: str, before: str) -> Row | None:
+    """The newest patent, or else portfolio row, that puts one of `companies` in a technology."""
+    # A group must not match the longer groups that start with the same digits.
+    prefix = technology if len(technology) <= 4 else f"{technology}/"
+    rows = _rows(
+        graph,
+        "UNWIND $ids AS id MATCH (:Company {id: id})-[:FILED]->(p:Patent) "
+        "WHERE p.date < date($before) AND any(code IN p.codes WHERE code = $code OR code STARTS WITH $prefix) "
+        "RETURN p.id AS patent, p.title AS title, p.origins AS origins ORDER BY p.date DESC, patent LIMIT 1",
+        ids=companies,
+        code=technology,
+        prefix=prefix,
+        before=before,
+    ) or _rows(
+        graph,
+        "UNWIND $ids AS id MATCH (:Company {id: id})-[e:PATENTS_IN]->(t:Technology) "
+        "WHERE e.counted = true AND (t.code = $code OR t.code STARTS WITH $prefix) "
+        "AND date(toString(e.year) + '-12-31') < date($before) "
+        "RETURN e.year AS year, e.origins AS origins ORDER BY year DESC LIMIT 1",
+        ids=companies,
+        code=technology,
+        prefix=prefix,
+        before=before,
+    )
+    return rows[0] if rows else None

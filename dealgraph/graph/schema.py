@@ -1,0 +1,148 @@
+"""The graph's schema. Constraints, every bulk statement and docs/graph.md are generated from it.
+
+Each element travels as one table: nodes have an `id` column, relationships `start` and `end`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+TEXT, TEXTS = pl.String(), pl.List(pl.String)
+INTEGER, INTEGERS = pl.Int64(), pl.List(pl.Int64)
+NUMBER, DATE, FLAG = pl.Float64(), pl.Date(), pl.Boolean()
+
+
+@dataclass(frozen=True, eq=False)
+class Element:
+    name: str
+    meaning: str
+    properties: Mapping[str, pl.DataType]
+    ends: tuple["Element", "Element"] | None = None  # set for relationships
+
+    @property
+    def keys(self) -> list[str]:
+        return ["start", "end"] if self.ends else ["id"]
+
+    @property
+    def columns(self) -> dict[str, pl.DataType]:
+        return {**dict.fromkeys(self.keys, TEXT), **self.properties}
+
+    def empty(self) -> pl.DataFrame:
+        return pl.DataFrame(schema=self.columns)
+
+
+Tables = Mapping[Element, pl.DataFrame]
+
+_DATED = {"date": DATE, "precision": TEXT, "origins": TEXTS}
+_SCORED = {"run": TEXT, "as_of": DATE}
+
+COMPANY = Element(
+    "Company",
+    "One company across all sources. `first_seen` is the date of its first fact, `facts` counts the rows that "
+    "name it, `name_keys` are its normalised names, and `former_ids` redirect to it",
+    {
+        "name": TEXT,
+        "aliases": TEXTS,
+        "name_keys": TEXTS,
+        "tickers": TEXTS,
+        "source_ids": TEXTS,
+        "former_ids": TEXTS,
+        "former_names": TEXTS,
+        "categories": TEXTS,
+        "country": TEXT,
+        "region": TEXT,
+        "website": TEXT,
+        "status": TEXT,
+        "founded": DATE,
+        "first_seen": DATE,
+        "facts": INTEGER,
+        "origins": TEXTS,
+    },
+)
+ROUND = Element("Round", "A funding round", {"type": TEXT, "amount": NUMBER, "currency": TEXT, **_DATED})
+PATENT = Element("Patent", "An invention, at its first publication", {"title": TEXT, "codes": TEXTS, **_DATED})
+TECHNOLOGY = Element("Technology", "A main group of IPC or CPC, or a portfolio's own code", {"code": TEXT})
+ARTICLE = Element(
+    "Article",
+    "A news story",
+    {"title": TEXT, "published": DATE, "url": TEXT, "publisher": TEXT, "origins": TEXTS},
+)
+FINANCIALS = Element(
+    "Financials",
+    "One version of a year's accounts, in whole units. `latest` marks the version to quote, "
+    "`disputed` versions that one file gives for the same year and date",
+    {
+        "fiscal_year": INTEGER,
+        "revenue": NUMBER,
+        "profit": NUMBER,
+        "currency": TEXT,
+        "date": DATE,
+        "filed": FLAG,
+        "latest": FLAG,
+        "disputed": FLAG,
+        "origins": TEXTS,
+    },
+)
+SOURCE = Element(
+    "Source",
+    "A loaded file; `first` and `last` span its facts",
+    {"name": TEXT, "kind": TEXT, "loaded_at": TEXT, "first": DATE, "last": DATE},
+)
+RUN = Element(
+    "Run",
+    "A run of a job. `live` is false for one made with `--as-of`",
+    {
+        "job": TEXT,
+        "as_of": DATE,
+        "live": FLAG,
+        "current": FLAG,
+        "reads": TEXTS,
+        "inputs": TEXT,
+        "sources": TEXTS,
+        "notes": TEXTS,
+    },
+)
+
+ACQUIRED = Element(
+    "ACQUIRED",
+    "A completed or announced purchase of control, never a rumour",
+    {"price": NUMBER, "currency": TEXT, "stake": NUMBER, "corrected": FLAG, **_DATED},
+    (COMPANY, COMPANY),
+)
+SUBSIDIARY_OF = Element(
+    "SUBSIDIARY_OF", "A stated parent", {"since": DATE, "until": DATE, "origins": TEXTS}, (COMPANY, COMPANY)
+)
+RAISED = Element("RAISED", "Who took the money", {}, (COMPANY, ROUND))
+INVESTED_IN = Element("INVESTED_IN", "Who gave it, and the date of the row that says so", {"date": DATE}, (COMPANY, ROUND))
+FILED = Element("FILED", "An assignee", {}, (COMPANY, PATENT))
+PATENTS_IN = Element(
+    "PATENTS_IN",
+    "A year's patents in a technology. `counted` is true for rows of a portfolios table, "
+    "false for sums over `Patent` nodes",
+    {"year": INTEGER, "weight": NUMBER, "counted": FLAG, "origins": TEXTS},
+    (COMPANY, TECHNOLOGY),
+)
+MENTIONS = Element(
+    "MENTIONS",
+    "How often a story names a company, and in which sentences",
+    {"count": INTEGER, "sentences": INTEGERS},
+    (ARTICLE, COMPANY),
+)
+REPORTED = Element("REPORTED", "Whose accounts", {}, (COMPANY, FINANCIALS))
+
+_PAIR = {"score": NUMBER, "rank": INTEGER, "buyer_rank": INTEGER, "basis": TEXT, **_SCORED}
+MASS_SIMILAR = Element(
+    "MASS_SIMILAR",
+    "From acquirer to target. `rank` is the place among the acquirer's targets and `buyer_rank` among the "
+    "target's buyers, where stored; `shared` lists what counts most",
+    {**_PAIR, "shared": TEXTS},
+    (COMPANY, COMPANY),
+)
+
+FACTS = (
+    *(COMPANY, ROUND, PATENT, TECHNOLOGY, ARTICLE, FINANCIALS, SOURCE),
+    *(ACQUIRED, SUBSIDIARY_OF, RAISED, INVESTED_IN, FILED, PATENTS_IN, MENTIONS, REPORTED),
+)
+SCORES = (MASS_SIMILAR,)
+ELEMENTS = (*FACTS, RUN, *SCORES)

@@ -1,0 +1,112 @@
+"""What was known on a day. `Snapshot.table` makes the one cut that refreshes and backtests share."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import polars as pl
+
+from dealgraph.graph import bulk
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import (
+    ACQUIRED,
+    COMPANY,
+    FILED,
+    PATENT,
+    PATENTS_IN,
+    RAISED,
+    ROUND,
+    SUBSIDIARY_OF,
+    Element,
+)
+
+# The elements that each table of a snapshot is read from. Every table has a `date`: when a row became public.
+ELEMENTS_OF: Mapping[str, tuple[Element, ...]] = {
+    "companies": (COMPANY,),
+    "deals": (ACQUIRED,),
+    "parents": (SUBSIDIARY_OF,),
+    "patents": (PATENT, FILED),
+    "portfolios": (PATENTS_IN,),
+    "rounds": (ROUND, RAISED),
+}
+
+
+class History:
+    """Every fact in the graph, as sorted frames. Each table is read once, when first needed."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._tables: dict[str, pl.DataFrame] = {}
+
+    def as_of(self, day: date | None) -> "Snapshot":
+        """The facts dated before `day`; with None, all of them (a live run)."""
+        return Snapshot(self, day)
+
+    def table(self, name: str) -> pl.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = self._read(name)
+        return self._tables[name]
+
+    def _read(self, name: str) -> pl.DataFrame:
+        element = ELEMENTS_OF[name][0]
+
+        def read(*columns: str) -> pl.DataFrame:
+            return bulk.read(self._graph, element, columns).sort(element.keys)
+
+        def with_company(nodes: pl.DataFrame) -> pl.DataFrame:
+            links = bulk.read(self._graph, ELEMENTS_OF[name][1], [])
+            return links.select(company="start", id="end").join(nodes, on="id").sort("company", "id")
+
+        match name:
+            case "companies":
+                profile = ("name", "former_ids", "categories", "country", "status", "founded", "first_seen")
+                return read(*profile).rename({"first_seen": "date"})
+            case "deals":
+                deals = read("date", "precision").rename({"start": "acquirer", "end": "target"})
+                return deals.sort("date", "acquirer", "target")
+            case "parents":
+                return read("since", "until").rename({"start": "company", "end": "parent", "since": "date"})
+            case "patents":
+                return with_company(read("date", "codes"))
+            case "portfolios":
+                counted = read("year", "weight", "counted").filter("counted")
+                columns = {"company": pl.col("start"), "technology": pl.col("end"), "date": pl.date("year", 12, 31)}
+                return counted.select("weight", **columns).sort(*columns)
+            case _:
+                return with_company(read("date", "amount", "currency"))
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    _history: History
+    cut: date | None
+
+    @property
+    def live(self) -> bool:
+        return self.cut is None
+
+    def table(self, name: str) -> pl.DataFrame:
+        """A table of `ELEMENTS_OF`, with nothing in it that became public on or after the cut.
+
+        `companies` keeps every row, since any company can be asked about; `exists` says which count.
+        """
+        rows = self._history.table(name)
+        known = pl.lit(True) if self.cut is None else (pl.col("date") < self.cut).fill_null(False)
+        if name == "companies":
+            rows = rows.with_columns(exists=known)
+            if self.cut is None:
+                return rows
+            # A profile is written in hindsight: its status always, its founding date until the first fact.
+            return rows.with_columns(pl.when("exists").then(pl.col("date", "founded")), status=pl.lit(None, pl.String))
+        if name == "parents":
+            ended = pl.col("until") < (self.cut or date.today())
+            return rows.filter(known & ~ended.fill_null(False)).drop("until")
+        return rows.filter(known)
+
+    def day(self, tables: Sequence[str]) -> date:
+        """The date of a run that reads `tables`. Silence after the data's end is not taken for inactivity."""
+        if self.cut:
+            return self.cut
+        newest = [self.table(name)["date"].max() for name in tables if name != "companies"]
+        after = [day + timedelta(days=1) for day in newest if isinstance(day, date)]
+        return min(max(after, default=date.max), date.today())

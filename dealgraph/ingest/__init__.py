@@ -1,0 +1,1 @@
+"""Files to facts: readers, the ledger and company identity."""

@@ -1,0 +1,50 @@
+"""The graph's facts from the ledger. Each kind has a natural key, and a rule for sources that disagree."""
+
+from dataclasses import asdict
+
+import polars as pl
+
+from dealgraph.graph import schema
+from dealgraph.graph.schema import Element
+from dealgraph.ingest.facts import accounts, deals, news, patents, rounds
+from dealgraph.ingest.identity import companies
+from dealgraph.ingest.ledger import Ledger
+
+
+def derive(ledger: Ledger) -> dict[Element, pl.DataFrame]:
+    rows = ledger.rows()
+    identity = companies.identify(rows, ledger.judgements)
+    tables = {
+        **deals.derive(rows, identity, ledger.judgements),
+        **rounds.derive(rows, identity),
+        **patents.derive(rows, identity),
+        **news.derive(rows, identity),
+        **accounts.derive(rows, identity),
+        schema.SOURCE: _sources(ledger),
+    }
+    tables[schema.COMPANY] = companies.profiles(identity).join(_first_seen(tables), on="id", how="left")
+    return {element: tables[element] for element in schema.FACTS}
+
+
+def _first_seen(tables: dict[Element, pl.DataFrame]) -> pl.DataFrame:
+    """The date of each company's first fact, whichever relationship ties the fact to it."""
+    seen = [
+        tables[schema.INVESTED_IN].select("date", id="start"),
+        tables[schema.PATENTS_IN].filter("counted").select(id="start", date=pl.date("year", 12, 31)),
+        *(tables[schema.ACQUIRED].select("date", id=side) for side in ("start", "end")),
+        *(tables[schema.SUBSIDIARY_OF].select(date="since", id=side) for side in ("start", "end")),
+        tables[schema.MENTIONS]
+        .join(tables[schema.ARTICLE], left_on="start", right_on="id")
+        .select(id="end", date="published"),
+    ]
+    for link in (schema.RAISED, schema.FILED, schema.REPORTED):
+        assert link.ends
+        dated = tables[link.ends[1]].select("date", end="id")
+        seen.append(tables[link].select("start", "end").join(dated, on="end").select("date", id="start"))
+    return pl.concat(seen, how="diagonal").group_by("id").agg(first_seen=pl.col("date").min())
+
+
+def _sources(ledger: Ledger) -> pl.DataFrame:
+    columns = dict.fromkeys(("name", "kind", "loaded_at", "first", "last"), pl.String)
+    sources = pl.DataFrame([asdict(source) for source in ledger.sources], columns)
+    return sources.with_columns(pl.col("first", "last").str.to_date("%Y-%m-%d"), id="name")

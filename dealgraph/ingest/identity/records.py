@@ -1,0 +1,96 @@
+"""One record for each raw key, with all that the sources say under it."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from dealgraph.ingest.identity import names
+from dealgraph.ingest.tables import PARTY_COLUMNS, Rows, fact_date
+
+# On these sites the company is in the path, so the domain identifies nobody.
+_SHARED_SITES = [
+    *("facebook", "linkedin", "twitter", "crunchbase", "angel", "wordpress", "blogspot", "tumblr", "github"),
+    *("kickstarter", "indiegogo", "wix", "weebly", "launchrock", "youtube", "instagram", "businessweek"),
+]
+
+
+@dataclass(frozen=True)
+class Records:
+    """`table` is sorted by key, and the other frames refer to its rows by `record`."""
+
+    table: pl.DataFrame
+    parties: pl.DataFrame  # the ledger's rows
+    spellings: pl.DataFrame  # record, text, former, words, forms, core, full
+    deals: pl.DataFrame  # acquirer, target, date, source
+    parents: pl.DataFrame  # company, parent
+    accounts: pl.DataFrame  # record, source, fiscal_year, revenue
+
+
+def _domain(website: pl.Expr) -> pl.Expr:
+    """`arvo`, from `https://www.arvo.co.uk/`. A page deep in a site is not the site's owner."""
+    host = website.str.to_lowercase().str.extract(r"^(?:https?://)?([^/?#:\s]+)(?:/[^/]{0,12}){0,2}/?$")
+    label = host.str.extract(r"([^.]+)\.(?:(?:com?|org|net|ac|gov|edu|ne|or)\.[a-z]{2}|[^.]+)$")
+    return pl.when(~label.is_in(_SHARED_SITES)).then(label.str.replace_all("-", ""))
+
+
+def _activity(rows: Rows) -> pl.DataFrame:
+    """How many facts each key has, and the date of its first."""
+    parts = []
+    for table, columns in PARTY_COLUMNS.items():
+        for column in columns:
+            named = rows[table].select(key=column, date=fact_date(table))
+            parts.append(named.explode("key") if named["key"].dtype == pl.List else named)
+    return pl.concat(parts).group_by("key").agg(facts=pl.len().cast(pl.Int64), first=pl.col("date").min())
+
+
+def _spellings(parties: pl.DataFrame) -> pl.DataFrame:
+    stated = pl.concat(
+        [
+            parties.select("record", text="name", former=False),
+            parties.select("record", text="aliases", former=False).explode("text"),
+            parties.select("record", text="former_names", former=True).explode("text"),
+        ]
+    ).drop_nulls()
+    bracketed = stated.filter(pl.col("text").str.ends_with(")"))
+    within = pl.Series([names.spellings(text) for text in bracketed["text"]], dtype=pl.List(pl.String))
+    stated = pl.concat([stated, bracketed.with_columns(text=within).explode("text")]).unique()
+    texts = stated["text"].unique()
+    schema = dict.fromkeys(("words", "forms", "core", "full"), pl.String)
+    parsed = pl.DataFrame(
+        ((" ".join(n.words), " ".join(sorted(n.forms)), n.core, n.full) for n in map(names.parse, texts)),
+        schema,
+        orient="row",
+    )
+    return stated.join(parsed.with_columns(text=texts), on="text").sort("record", "text", "former")
+
+
+def gather(rows: Rows) -> Records:
+    keys = rows["parties"].select(pl.col("key").unique().sort()).with_row_index("record")
+    parties = (
+        rows["parties"].join(keys, on="key", maintain_order="left").with_columns(domain=_domain(pl.col("website")))
+    )
+    table = (
+        parties.group_by("record")
+        .agg(
+            pl.col("key").first(),
+            pl.col("export", "country", "domain").drop_nulls().unique(),
+            pl.col("listed").any(),
+            pl.col("tentative").all(),
+        )
+        .join(_activity(rows), on="key", how="left")
+        .with_columns(pl.col("facts").fill_null(0), scheme=pl.col("key").str.extract(r"^([^:]+)"))
+        .sort("record")
+    )
+
+    def numbered(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
+        return frame.with_columns(keys["key"].search_sorted(frame[column]).alias(column) for column in columns)
+
+    accounts = numbered(rows["financials"], "company")
+    return Records(
+        table,
+        parties,
+        _spellings(parties),
+        numbered(rows["deals"], "acquirer", "target").select("acquirer", "target", "date", "source"),
+        numbered(rows["parents"], "company", "parent").select("company", "parent"),
+        accounts.select("source", "fiscal_year", "revenue", record="company"),
+    )

@@ -1,0 +1,135 @@
+"""The ledger: every source's tidy rows as immutable Parquet, and the user's judgements.
+
+`manifest.json` names what counts. A change writes its files first, then replaces the manifest in one rename.
+"""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from dealgraph.errors import DealGraphError
+from dealgraph.ingest.tables import PARTY_COLUMNS, SCHEMAS, Rows
+from dealgraph.spreadsheet import as_csv
+from dealgraph.storage import fingerprint, flush, read_json, write_json
+from dealgraph.workspace import Workspace
+
+# Raise it when the same ledger gives another graph than before, so that existing graphs are brought up to date.
+DERIVATION = 1
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    path: str
+    part: str  # the member of a zip, the sheet of a workbook, or both
+    kind: str
+    layout: str
+    checksum: str  # of the content and of the options that it was read with
+    loaded_at: str
+    read: int
+    rejected: int
+    tables: list[str]
+    first: str | None  # the dates of its first and last facts
+    last: str | None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    id: int
+    action: str  # merge, split or correct
+    keys: list[str]  # raw keys, so that it outlives any re-ingest; for `correct`, the acquirer's
+    other_keys: list[str]
+    summary: str
+    made_at: str
+    deal: dict[str, Any] | None = None  # for `correct`: which deal (`on`), and the new values
+
+
+@dataclass(frozen=True)
+class Ledger:
+    folder: Path
+    sources: Sequence[Source]
+    judgements: Sequence[Judgement]
+
+    @classmethod
+    def open(cls, workspace: Workspace) -> "Ledger":
+        _ = workspace.id
+        manifest = read_json(workspace.ledger / "manifest.json", {"sources": [], "judgements": []})
+        sources = [Source(**source) for source in manifest["sources"]]
+        return cls(workspace.ledger, sources, [Judgement(**judgement) for judgement in manifest["judgements"]])
+
+    def _manifest(self) -> dict[str, Any]:
+        return {
+            "sources": [asdict(source) for source in sorted(self.sources, key=lambda source: source.name)],
+            "judgements": [asdict(judgement) for judgement in self.judgements],
+        }
+
+    @property
+    def revision(self) -> str:
+        return fingerprint([DERIVATION, self._manifest()])
+
+    def files(self, source: Source) -> Path:
+        return self.folder / fingerprint([source.name, source.checksum])
+
+    def add(self, source: Source, rows: Rows, reports: Mapping[str, pl.DataFrame]) -> "Ledger":
+        """Commit a source, in place of any of the same name. `reports` are kept beside it as CSV."""
+        folder = self.files(source)
+        folder.mkdir(parents=True, exist_ok=True)
+        for table in source.tables:
+            rows[table].write_parquet(folder / f"{table}.parquet")
+        for name, report in reports.items():
+            if report.height:
+                text = as_csv(["file", *report.columns], ((source.name, *row) for row in report.iter_rows()))
+                (folder / f"{name}.csv").write_text(text, encoding="utf-8")
+        for path in [*folder.iterdir(), folder]:
+            flush(path)
+        return self.commit(sources=[*(other for other in self.sources if other.name != source.name), source])
+
+    def commit(self, **changes: Any) -> "Ledger":
+        ledger = replace(self, **changes)
+        write_json(self.folder / "manifest.json", ledger._manifest())
+        kept = {ledger.files(source) for source in ledger.sources}
+        for path in self.folder.iterdir():
+            if path.is_dir() and path not in kept:
+                shutil.rmtree(path)
+        return ledger
+
+    def rows(self) -> Rows:
+        """Each table over all sources, with `source` and `origin` (`source:row`). Articles come without text."""
+        found = {}
+        for table, schema in SCHEMAS.items():
+            scans = [schema.to_frame().lazy().with_columns(source=pl.lit(""))]
+            for source in sorted(self.sources, key=lambda source: source.name):
+                if table in source.tables:
+                    scan = pl.scan_parquet(self.files(source) / f"{table}.parquet", glob=False)
+                    scans.append(scan.with_columns(_scoped(table, source.name), source=pl.lit(source.name)))
+            origin = pl.format("{}:{}", "source", "row")
+            try:
+                found[table] = pl.concat(scans).drop("body", strict=False).with_columns(origin=origin).collect()
+            except (OSError, pl.exceptions.PolarsError) as error:
+                raise DealGraphError(
+                    f"A file in {self.folder} is missing or damaged: {error}. `dealgraph status` lists the sources; "
+                    "forget the one concerned and load it again."
+                ) from error
+        return found
+
+
+def _scoped(table: str, source: str) -> list[pl.Expr]:
+    """A user's own ids, and article ids with no publisher, mean something only within their file."""
+
+    def key(raw: pl.Expr) -> pl.Expr:
+        return pl.when(raw.str.starts_with("id:")).then(raw + f"\0{source}").otherwise(raw)
+
+    columns = [
+        pl.col(name).list.eval(key(pl.element())) if SCHEMAS[table][name] == pl.List else key(pl.col(name))
+        for name in PARTY_COLUMNS.get(table, ["key"] if table == "parties" else [])
+    ]
+    if table == "parties":
+        columns.append(pl.col("export").replace({"id": source}))
+    if "article" in SCHEMAS[table]:
+        article = pl.col("article")
+        columns.append(pl.when(article.str.starts_with("#")).then(source + article).otherwise(article).alias("article"))
+    return columns

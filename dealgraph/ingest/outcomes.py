@@ -1,0 +1,30 @@
+"""Whether a row of a deals table is an acquisition, from its status, type and stake."""
+
+import re
+
+ACQUISITIONS = ("completed", "announced")
+
+# In this order: `Rumour - Withdrawn` is a rumour. Single letters are SDC's status codes.
+_STATUSES = {
+    "rumour": r"rumou?r|speculat|seeking|intended|intent|talks|status unknown|^(r|dr|i|s|sw|iw|un)$",
+    "withdrawn": r"withdr|cancel|terminat|abandon|fail|lapse|reject|postpon|block|expire|abort|called off|^w$"
+    r"|\b(not|in|un) ?complete",
+    "announced": r"announc|pending|agree|signed|definitive|awaiting|unconditional|partially|progress|^(p|u|pc)$",
+    "completed": r"complete|closed|done|effective|acquired|final|^c$",
+}
+_NO_CONTROL = (
+    r"minority|joint.?venture|buy.?back|repurchase|self.?tender|\bipo\b|public offering|capital increase|demerger"
+)
+
+
+def of_status(status: str) -> str | None:
+    text = status.casefold()
+    return next((outcome for outcome, pattern in _STATUSES.items() if re.search(pattern, text)), None)
+
+
+def buys_control(deal_type: str) -> bool:
+    text = deal_type.casefold()
+    if re.search(_NO_CONTROL, text):
+        return False
+    held_before = re.search(r"increased from (\d+)", text)  # Zephyr: `Acquisition increased from 60% to 100%`
+    return not (held_before and int(held_before[1]) > 50)

@@ -1,0 +1,83 @@
+"""The companies that a row names: their raw keys, and what the row says about them."""
+
+from collections.abc import Callable
+
+import polars as pl
+
+from dealgraph.ingest import limits, permalinks, tables
+from dealgraph.ingest.countries import country_code
+from dealgraph.ingest.sheet import Sheet, by_item, by_value
+
+PLAIN_SCHEME = "id"
+
+
+def _key(ids: pl.Expr, scheme: str) -> tuple[pl.Expr, pl.Expr]:
+    """The key for each id, and its export. A Crunchbase permalink is known as one in any column."""
+    key = pl.coalesce(permalinks.key(ids), f"{scheme}:" + ids)
+    return key, pl.coalesce(permalinks.export(ids), pl.when(ids.is_not_null()).then(pl.lit(scheme)))
+
+
+def tidy_name(name: pl.Expr) -> pl.Expr:
+    return name.str.replace_all(r"\s+", " ").str.normalize("NFC")
+
+
+class Parties:
+    """Turns a sheet's party columns into keys, and collects the rows of the `parties` table."""
+
+    def __init__(self, sheet: Sheet, scheme: str) -> None:
+        self._sheet = sheet
+        self._scheme = scheme
+        self._found: list[pl.DataFrame] = []
+
+    def one(self, role: str, *, required: bool = True, **profile: pl.Expr | pl.Series) -> None:
+        """Replace the column `role` by keys, from it and from `role_id`."""
+        sheet = self._sheet
+        name = tidy_name(sheet.text(role))
+        is_permalink = permalinks.is_permalink(name)
+        key, export = _key(pl.coalesce(sheet.text(f"{role}_id"), pl.when(is_permalink).then(name)), self._scheme)
+        name = pl.when(~is_permalink).then(name)
+        key = pl.coalesce(key, "name:" + name)
+        self._refuse_long(role, pl.max_horizontal(name.str.len_chars(), sheet.text(f"{role}_id").str.len_chars()))
+        if required:
+            sheet.reject(key.is_null(), f"no {role}")
+        country = by_value(sheet.series(sheet.text(f"{role}_country")), country_code, pl.String)
+        # `NYSE: ARV` and `BRK.B` are the tickers ARV and BRK-B.
+        ticker = pl.element().str.to_uppercase().str.replace(r"^.*:\s*", "").str.replace_all(r"[./ ]", "-")
+        details: dict[str, pl.Expr | pl.Series] = {
+            "key": key,
+            "export": export,
+            "link": _key(sheet.text(f"{role}_link"), PLAIN_SCHEME)[0],
+            "name": name,
+            "tickers": sheet.items(f"{role}_ticker", commas=True).list.eval(ticker),
+            "categories": sheet.items(f"{role}_categories", commas=True),
+            "country": country,
+            "region": sheet.text(f"{role}_region"),
+        }
+        self._found.append(sheet.frame.select("row", **details | profile).drop_nulls("key"))
+        sheet.set(**{role: key})
+
+    def many(self, role: str, names: pl.Series, doubted: Callable[[str], bool] | None = None) -> None:
+        """Set `role` to lists of keys: from `names`, or from `role_id` where a row names just one party."""
+        sheet = self._sheet
+        if sheet.has(f"{role}_id"):
+            self.one(role, required=False)
+            sheet.set(**{role: pl.concat_list(role).list.drop_nulls()})
+            return
+        names = names.list.eval(tidy_name(pl.element()))
+        self._refuse_long(role, pl.lit(names.list.eval(pl.element().str.len_chars()).list.max()))
+        listed = sheet.frame.select("row", name=names).explode("name").drop_nulls()
+        if doubted:
+            listed = listed.with_columns(tentative=by_value(listed["name"], doubted, pl.Boolean))
+        self._found.append(listed.with_columns(key="name:" + pl.col("name")))
+        sheet.set(**{role: by_item(names, lambda name: "name:" + name)})
+
+    def _refuse_long(self, role: str, length: pl.Expr) -> None:
+        reason = pl.format(f"the {role} has {{}} characters, and the limit is {limits.NAME_CHARACTERS}", length)
+        self._sheet.reject(length > limits.NAME_CHARACTERS, reason)
+
+    def table(self) -> pl.DataFrame:
+        """Each distinct statement about a party of a good row, at the first row that makes it."""
+        found = pl.concat([tables.SCHEMAS["parties"].to_frame(), *(tables.conform("parties", f) for f in self._found)])
+        found = found.join(self._sheet.good(), on="row", how="semi").sort("row", maintain_order=True)
+        found = found.with_columns(pl.col("listed", "tentative").fill_null(False))
+        return found.unique(pl.exclude("row"), keep="first", maintain_order=True)

@@ -1,0 +1,67 @@
+"""A document to tidy rows: picks the reader, then applies the layout and the rules of its kind."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import polars as pl
+
+from dealgraph.errors import UnknownLayoutError
+from dealgraph.ingest import grids, headers, tables, tidy
+from dealgraph.ingest.chunks import chunks
+from dealgraph.ingest.documents import Document
+from dealgraph.ingest.layouts import feeds, gdelt, sec, uspto
+from dealgraph.ingest.layouts.layout import Layout
+from dealgraph.ingest.options import ReadOptions
+from dealgraph.ingest.parties import Parties
+from dealgraph.ingest.sheet import Chunk, Sheet
+
+# Formats with no header row. Each has `recognises(head)`, `LAYOUT` and `read(document)`.
+_HEADERLESS = (uspto, feeds, sec, gdelt)
+
+
+@dataclass(frozen=True)
+class Parsed:
+    layout: Layout
+    mapping: Mapping[str, str]
+    rows: tables.Rows
+    read: int
+    rejects: pl.DataFrame
+    warnings: pl.DataFrame  # rows that were loaded without an unreadable detail
+    notes: list[str]
+
+
+def readings(document: Document, options: ReadOptions) -> Iterator[tuple[str, Callable[[], Parsed]]]:
+    """Each table of the document, by the name of its sheet, with the work of parsing it."""
+    for module in _HEADERLESS:
+        if module.recognises(document.head):
+            yield "", partial(_tidy, module.LAYOUT, {}, module.read(document), options)
+            return
+    if document.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<?xml", b"<!DOCTYPE", b"<html")):
+        raise UnknownLayoutError("it is XML or HTML, but neither USPTO patent grants (from 2005) nor a feed.")
+    for name, candidates in grids.sheets(document, options.encoding):
+        yield name, partial(_table, candidates, options)
+
+
+def _table(candidates: list[grids.Grid], options: ReadOptions) -> Parsed:
+    match = headers.recognise(candidates, options)
+    return _tidy(match.layout, match.describe(), chunks(match), options)
+
+
+def _tidy(layout: Layout, mapping: Mapping[str, str], parts: Iterable[Chunk], options: ReadOptions) -> Parsed:
+    found: dict[str, list[pl.DataFrame]] = {}
+    rejects, warnings, notes, read = [], [], [layout.note] if layout.note else [], 0
+    for part in parts:
+        sheet = Sheet(part, options)
+        layout.adapt(sheet)
+        parties = Parties(sheet, layout.scheme)
+        rows = tidy.BY_KIND[layout.kind](sheet, parties, layout) | {"parties": parties.table()}
+        for name, frame in rows.items():
+            found.setdefault(name, []).append(tables.conform(name, frame))
+        # One record of a file may give several rows.
+        read += part.frame["row"].n_unique()
+        rejects.append(sheet.rejects().unique("row", keep="first", maintain_order=True))
+        warnings.append(sheet.warnings())
+        notes += sheet.notes
+    whole = {name: pl.concat(frames) for name, frames in found.items()}
+    return Parsed(layout, mapping, whole, read, pl.concat(rejects), pl.concat(warnings), list(dict.fromkeys(notes)))

@@ -1,0 +1,165 @@
+"""A table on its way from text to typed rows, which remembers why each bad row is bad."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+from dealgraph.ingest import dates, numbers
+from dealgraph.ingest.kinds import DATES, MONEY
+from dealgraph.ingest.options import ReadOptions
+
+EARLIEST_YEAR = 1790
+_NUMBERS = (*MONEY, "stake", "weight")
+PROBLEMS = pl.Schema({"row": pl.Int64, "reason": pl.String, "values": pl.String})
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Rows of text, with a column for each field, `row`, and perhaps a `problem` found while reading."""
+
+    frame: pl.DataFrame
+    decimal_point_assumed: bool = True
+
+
+def by_value(values: pl.Series, function: Callable[[Any], Any], kind: Any) -> pl.Series:
+    """`function` of each value, called once for each distinct one."""
+    distinct = values.drop_nulls().unique()
+    table = pl.DataFrame({"value": distinct, "result": pl.Series([function(value) for value in distinct], dtype=kind)})
+    joined = values.to_frame("value").join(table, on="value", how="left", maintain_order="left")
+    return joined["result"].alias(values.name)
+
+
+def by_item(lists: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Each list with its items passed through `function`, which may return lists, less nulls and repeats."""
+    items = lists.to_frame("item").with_row_index().explode("item").drop_nulls()
+    items = items.with_columns(item=function(items["item"]))
+    if items["item"].dtype == pl.List:
+        items = items.explode("item")
+    grouped = items.drop_nulls().unique(maintain_order=True).group_by("index").agg("item")
+    index = lists.to_frame().with_row_index().select("index")
+    return index.join(grouped, on="index", how="left", maintain_order="left")["item"].fill_null([]).alias(lists.name)
+
+
+def quoted(text: pl.Expr) -> pl.Expr:
+    return pl.format("'{}'", text.str.head(60))
+
+
+class Sheet:
+    def __init__(self, chunk: Chunk, options: ReadOptions) -> None:
+        self._raw = self.frame = chunk.frame
+        self._options = options
+        self._decimal_point_assumed = chunk.decimal_point_assumed
+        self.set(problem=self.text("problem"), warning=pl.lit(None, pl.String))
+        self.notes: list[str] = []
+
+    def has(self, field: str) -> bool:
+        return field in self.frame.columns
+
+    def text(self, field: str) -> pl.Expr:
+        return pl.col(field) if self.has(field) else pl.repeat(None, pl.len(), dtype=pl.String).alias(field)
+
+    def series(self, expression: pl.Expr) -> pl.Series:
+        return self.frame.select(expression).to_series()
+
+    def set(self, **columns: Any) -> None:
+        self.frame = self.frame.with_columns(**columns)
+
+    def reject(self, where: pl.Expr, reason: pl.Expr | str) -> None:
+        """A row keeps the first reason that it is given."""
+        self._mark("problem", where, reason)
+
+    def _mark(self, column: str, where: pl.Expr, reason: pl.Expr | str) -> None:
+        why = pl.lit(reason) if isinstance(reason, str) else reason
+        self.set(**{column: pl.coalesce(column, pl.when(where).then(why))})
+
+    def require(self, *fields: str) -> None:
+        for field in fields:
+            self.reject(self.text(field).is_null(), f"no {field}")
+
+    def _stated(self, field: str) -> pl.Series:
+        """The field's text in rows that are still good, with `n.a.` and its like as null."""
+        text = self.text(field)
+        return self.series(pl.when(~text.str.contains(numbers.MISSING) & pl.col("problem").is_null()).then(text))
+
+    def _settle(self, field: str, texts: pl.Series, values: pl.Series, fault: pl.Series | str, strict: bool) -> None:
+        """Set `field` to `values`. Text that gave none rejects its row if `strict`, and is otherwise left out."""
+        self.set(**{field: values})
+        reason = pl.format("{} {} {}", pl.lit(field), quoted(pl.lit(texts)), pl.lit(fault))
+        self._mark("problem" if strict else "warning", pl.lit(texts.is_not_null() & values.is_null()), reason)
+
+    def _others(self, fields: tuple[str, ...]) -> list[pl.Series]:
+        return [self._raw[name] for name in fields if name in self._raw.columns]
+
+    def date(self, field: str, *, strict: bool = True, earliest: int = EARLIEST_YEAR) -> pl.Series:
+        """Read `field` as dates. Returns their precision."""
+        texts = self._stated(field)
+        order = self._options.date_order or dates.order_shown([texts]) or dates.order_shown(self._others(DATES))
+        found = dates.parse(texts, order)
+        latest = date.today().year + 1
+        day = pl.col("date")
+        checked = found.select(
+            pl.when(day.dt.year().is_between(earliest, latest)).then(day),
+            fault=pl.when(day.is_null()).then(pl.lit("is no date")).otherwise(pl.lit(f"is not in {earliest}-{latest}")),
+        )
+        self._settle(field, texts, checked["date"], checked["fault"], strict)
+        return found["precision"]
+
+    def year(self, field: str) -> None:
+        self.set(**{field: self.text(field).str.replace(r"^([12])[,. ](\d{3})$", "${1}${2}")})
+        self.date(field)
+        self.set(**{field: pl.col(field).dt.year()})
+        self.require(field)
+
+    def number(self, field: str, *, strict: bool = True, least: float | None = None) -> None:
+        """Read `field` as numbers. For money, apply the header's unit and set `currency`."""
+        texts = self._stated(field).alias(field)
+        mark = (
+            {"point": ".", "comma": ","}.get(self._options.decimal or "")
+            or numbers.decimal_mark([texts])
+            or numbers.decimal_mark(self._others(_NUMBERS))
+            or ("." if self._decimal_point_assumed else None)
+        )
+        found = numbers.parse(texts, mark)
+        values = found["value"]
+        if self.has(f"{field}_scale"):
+            values = self.series(pl.when(found["scaled"]).then(values).otherwise(values * pl.col(f"{field}_scale")))
+        if least is not None:
+            values = values.set((values < least).fill_null(False), None)
+        self._settle(field, texts, values, "is no number" + ("" if least is None else f" of {least} or more"), strict)
+        if field in MONEY:
+            stated = pl.coalesce(self.text(f"{field}_currency"), self.text("currency"), pl.lit(found["currency"]))
+            self.set(currency=stated.str.to_uppercase().replace(numbers.CURRENCY_SIGNS))
+
+    def items(self, field: str, *, commas: bool = False) -> pl.Series:
+        """`field` split at `;` and `|`. With `commas`, also at those, unless the column uses the other two."""
+        texts = self.series(self.text(field).str.replace(r"^[\[{](.*)[\]}]$", "${1}"))
+        if commas and not texts.str.contains(r"[;|]").any():
+            # The comma in `Arvo, Inc.` separates nothing.
+            texts = texts.str.replace_all(r"(?i),(\s*(inc|llc|ltd|l\.?p|co|corp|s\.?a|plc|jr)\b)", "\0${1}")
+            texts = texts.str.replace_all(",", "|").str.replace_all("\0", ",")
+        item = pl.element().str.strip_chars()
+        split = texts.str.replace_all(";", "|").str.split("|").list.eval(item.filter(item != ""))
+        return split.fill_null([]).alias(field)
+
+    def good(self) -> pl.DataFrame:
+        return self.frame.filter(pl.col("problem").is_null())
+
+    def rejects(self) -> pl.DataFrame:
+        return self._report(self.frame["problem"])
+
+    def warnings(self) -> pl.DataFrame:
+        return self._report(self.series(pl.when(pl.col("problem").is_null()).then("warning")))
+
+    def _report(self, reasons: pl.Series) -> pl.DataFrame:
+        cells = [
+            pl.format(f"{name}={{}}", pl.col(name).str.head(200))
+            for name, kind in self._raw.schema.items()
+            if kind == pl.String and name != "problem"
+        ]
+        rows = self._raw.with_columns(reason=reasons).drop_nulls("reason")
+        return rows.select("row", "reason", values=pl.concat_str(cells, separator="; ", ignore_nulls=True)).cast(
+            PROBLEMS
+        )

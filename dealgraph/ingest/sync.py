@@ -1,0 +1,30 @@
+"""Keeps the graph a pure function of the ledger and the current runs."""
+
+from dealgraph import progress
+from dealgraph.graph import difference, directory, runs, stamp
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import COMPANY, ELEMENTS
+from dealgraph.ingest.ledger import Ledger
+
+
+def is_behind(graph: Graph, ledger: Ledger, state: stamp.Stamp) -> bool:
+    """Whether the graph lacks a change to the ledger, or an update or a publication was cut short."""
+    shown = {(run.id, True) for run in runs.stored(graph.workspace)}
+    return (
+        state.revision != ledger.revision
+        or any(element.name not in state.digests for element in ELEMENTS)
+        or shown != set(runs.nodes(graph))
+    )
+
+
+def bring_up_to_date(graph: Graph, ledger: Ledger) -> None:
+    """Call it under the write lock."""
+    if not is_behind(graph, ledger, stamp.claim(graph)):
+        return
+    from dealgraph.ingest import facts
+
+    with progress.step("Joining companies and facts"):
+        tables = facts.derive(ledger)
+    scores = runs.tables(graph.workspace, runs.stored(graph.workspace), tables[COMPANY])
+    difference.update(graph, {**tables, **scores}, ledger.revision)
+    directory.remember(graph, tables[COMPANY])

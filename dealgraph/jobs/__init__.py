@@ -1,0 +1,1 @@
+"""Snapshot, model, publish; and the backtests."""

@@ -1,0 +1,55 @@
+"""What all backtests share: the rolling cuts, and confidence intervals by resampling."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from dealgraph import progress
+from dealgraph.graph.snapshot import History, Snapshot
+from dealgraph.models.pairs import Indices
+
+SEED = 0
+RESAMPLES = 200
+
+
+@dataclass(frozen=True)
+class Fold:
+    year: int
+    snapshot: Snapshot  # all that a model may see
+    deals: pl.DataFrame  # the year's, which only the scoring may see
+
+
+@dataclass(frozen=True)
+class Backtest:
+    task: str
+    rows: list[dict[str, Any]]  # one a model
+    headline: Sequence[str]  # the metrics that have `_low` and `_high`
+    baseline: str
+    notes: list[str] = field(default_factory=list)
+
+
+def folds(history: History, years: Sequence[int]) -> Iterator[Fold]:
+    deals = history.as_of(None).table("deals")
+    with progress.step("Backtesting years", len(years)) as advance:
+        for year in years:
+            yield Fold(year, history.as_of(date(year, 1, 1)), deals.filter(pl.col("date").dt.year() == year))
+            advance(1)
+
+
+def deal_years(history: History) -> list[int]:
+    return history.as_of(None).table("deals")["date"].dt.year().unique().sort().to_list()
+
+
+def with_intervals(measure: Callable[[Indices], Mapping[str, float]], cases: int) -> dict[str, float]:
+    """`measure` of all cases, and its 95% interval over resamples of them. Every model gets the same resamples."""
+    random = np.random.default_rng(SEED)
+    samples = [measure(random.integers(cases, size=cases)) for _ in range(RESAMPLES)]
+    found: dict[str, float] = {}
+    for name, value in measure(np.arange(cases)).items():
+        low, high = np.nanpercentile([sample[name] for sample in samples], [2.5, 97.5])
+        found |= {name: float(value), f"{name}_low": float(low), f"{name}_high": float(high)}
+    return found

@@ -1,0 +1,41 @@
+"""What a job is: a function from a snapshot to scores and a model."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from dealgraph.errors import InputError
+from dealgraph.graph.schema import Tables
+from dealgraph.graph.snapshot import Snapshot
+from dealgraph.workspace import Workspace
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Result:
+    scores: Tables
+    save_model: Callable[[Path], None]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    reads: tuple[str, ...]  # tables of the snapshot
+    run: Callable[[Snapshot, Settings], Result]  # raises MissingDataError where it has nothing to work on
+    choices: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # for each setting; the default first
+    version: int = 1  # raise it when the same inputs give other scores or files than before
+
+    def settings(self, workspace: Workspace) -> Settings:
+        """The job's table in dealgraph.toml, over its defaults."""
+        given = workspace.settings().get(self.name, {})
+        if not isinstance(given, dict):
+            raise InputError(f"dealgraph.toml: `{self.name}` must be a table, written [{self.name}].")
+        for name, value in given.items():
+            if name not in self.choices:
+                raise InputError(f"dealgraph.toml: [{self.name}] has no setting {name!r}; it has {list(self.choices)}.")
+            if value not in self.choices[name]:
+                raise InputError(f"dealgraph.toml: [{self.name}] {name} takes one of {list(self.choices[name])}.")
+        return {name: given.get(name, allowed[0]) for name, allowed in self.choices.items()}

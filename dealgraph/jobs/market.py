@@ -1,0 +1,64 @@
+"""The companies of a snapshot as numbered rows: who may be suggested, and to whom never."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from dealgraph.graph.snapshot import Snapshot
+from dealgraph.models.pairs import Flags, Indices
+
+_DEEPEST_GROUP = 20
+
+
+@dataclass(frozen=True)
+class Market:
+    companies: pl.DataFrame  # sorted by id, with `exists`, `can_buy`, `for_sale` and `group`, its top parent's row
+    barred: csr_array  # pairs, both ways round, of which one owns or has bought the other
+
+    def __len__(self) -> int:
+        return self.companies.height
+
+    def rows(self, ids: pl.Series) -> Indices:
+        return rows_in(self.companies["id"], ids)
+
+    def flags(self, column: str) -> Flags:
+        return self.companies[column].to_numpy()
+
+    def candidates(self, as_acquirer: bool) -> Flags:
+        """Who may be on the list of an acquirer, or of a target."""
+        return self.flags("for_sale" if as_acquirer else "can_buy")
+
+
+def rows_in(ids: pl.Series, wanted: pl.Series) -> Indices:
+    return ids.search_sorted(wanted).cast(pl.Int64).to_numpy()
+
+
+def of(snapshot: Snapshot) -> Market:
+    companies, deals = snapshot.table("companies"), snapshot.table("deals")
+    ids, count = companies["id"], companies.height
+    links = snapshot.table("parents").sort("date", "parent", nulls_last=False).unique("company", keep="last")
+    own = np.arange(count)
+    parent = own.copy()
+    parent[rows_in(ids, links["company"])] = rows_in(ids, links["parent"])
+
+    ones, others = [rows_in(ids, deals["acquirer"])], [rows_in(ids, deals["target"])]
+    group = own
+    for _ in range(_DEEPEST_GROUP):
+        climbing = np.flatnonzero(parent[group] != group)
+        group = parent[group]
+        ones.append(climbing)
+        others.append(group[climbing])
+    group = np.where(parent[group] == group, group, own)  # parents that form a ring have no top
+    one, other = np.concatenate(ones + others), np.concatenate(others + ones)
+    barred = csr_array((np.ones(len(one), bool), (one, other)), shape=(count, count))
+
+    trading = pl.col("exists") & pl.col("status").ne_missing("closed")
+    free = ~pl.col("id").is_in(deals["target"].implode()) & pl.col("status").ne_missing("acquired")
+    return Market(
+        companies.select(
+            "id", "exists", can_buy=trading, for_sale=trading & free & pl.lit(pl.Series(parent == own))
+        ).with_columns(group=group),
+        barred,
+    )

@@ -1,0 +1,53 @@
+"""A snapshot as company-by-technology and company-by-category matrices."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from dealgraph.graph.snapshot import Snapshot
+from dealgraph.ingest import codes
+from dealgraph.jobs.market import Market, rows_in
+from dealgraph.models.pairs import Flags
+
+READS = ("companies", "deals", "parents", "patents", "portfolios")
+
+
+@dataclass(frozen=True)
+class Portfolios:
+    matrix: csr_array  # a row for each company of the market
+    labels: list[str]  # of the columns
+    members: Flags  # the rows that enter the model; the others can only be asked about
+
+    @property
+    def held(self) -> Flags:
+        return np.diff(self.matrix.indptr).astype(bool)
+
+
+def _matrix(market: Market, entries: pl.DataFrame) -> tuple[csr_array, list[str]]:
+    # Sorted, so that sums do not depend on the order of rows, even in their last digit.
+    entries = entries.filter(pl.col("weight") > 0).sort("company", "label", "weight")
+    labels = entries["label"].unique().sort()
+    cells = (market.rows(entries["company"]), rows_in(labels, entries["label"]))
+    return csr_array((entries["weight"].to_numpy(), cells), shape=(len(market), len(labels))), labels.to_list()
+
+
+def of_patents(snapshot: Snapshot, market: Market, level: str, *, roll_up: bool = True) -> Portfolios:
+    """With `roll_up`, a top parent holds its subsidiaries' patents, and they are no members themselves."""
+    counted = snapshot.table("portfolios").with_columns(technology=codes.at_level(pl.col("technology"), level))
+    held = (codes.holdings(snapshot.table("patents"), level), counted.drop_nulls("technology"))
+    entries = pl.concat(frame.select("company", "weight", label="technology") for frame in held)
+    group = market.companies["group"].to_numpy() if roll_up else np.arange(len(market))
+    on_top = group == np.arange(len(market))
+    rows = market.rows(entries["company"])
+    inherited = entries.with_columns(company=market.companies["id"].gather(group[rows])).filter(~on_top[rows])
+    matrix, labels = _matrix(market, pl.concat([entries, inherited]))
+    return Portfolios(matrix, labels, on_top & (np.diff(matrix.indptr) > 0))
+
+
+def of_categories(snapshot: Snapshot, market: Market) -> Portfolios:
+    stated = snapshot.table("companies").select(company="id", label="categories").explode("label")
+    entries = stated.with_columns(pl.col("label").str.to_lowercase().str.replace_all("_", " "), weight=1.0)
+    matrix, labels = _matrix(market, entries.filter(pl.col("label") != "other").unique())
+    return Portfolios(matrix, labels, market.flags("exists") & (np.diff(matrix.indptr) > 0))

@@ -1,0 +1,77 @@
+"""Runs the jobs whose inputs have changed, and publishes each."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from dealgraph import progress
+from dealgraph.errors import InputError, MissingDataError
+from dealgraph.graph import runs, stamp
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
+from dealgraph.ingest import sync
+from dealgraph.ingest.ledger import Ledger
+from dealgraph.jobs import mass
+from dealgraph.jobs.job import Job
+from dealgraph.storage import fingerprint
+
+JOBS = {job.name: job for job in (mass.JOB,)}
+LONG_SILENCE = timedelta(days=400)
+_TABLE_OF_KIND = {"funding": "rounds"}
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    job: str
+    as_of: date | None
+    status: str  # published, unchanged, no data or failed
+    seconds: float = 0
+    notes: Sequence[str] = field(default_factory=list)
+
+
+def refresh(graph: Graph, names: Sequence[str], as_of: date | None) -> Iterator[Refreshed]:
+    if unknown := [name for name in names if name not in JOBS]:
+        raise InputError(f"There is no job {unknown[0]!r}. The jobs are: {', '.join(JOBS)}.")
+    with graph.workspace.writing():
+        ledger = Ledger.open(graph.workspace)
+        sync.bring_up_to_date(graph, ledger)
+        snapshot = History(graph).as_of(as_of)
+        for job in JOBS.values():
+            if not names or job.name in names:
+                yield _run(graph, ledger, job, snapshot)
+
+
+def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshed:
+    started = time.perf_counter()
+    settings = job.settings(graph.workspace)
+    reads = [element.name for table in job.reads for element in ELEMENTS_OF[table]]
+    inputs = stamp.read(graph).inputs(reads)
+    # The id follows from all that decides the scores, so equal work is never done twice.
+    run_id = f"{job.name}-{fingerprint([job.version, settings, snapshot.cut, inputs])}"
+    for run in runs.stored(graph.workspace):
+        if run.id == run_id:
+            return Refreshed(job.name, run.as_of, "unchanged")
+    try:
+        with progress.step(f"Running {job.name}"):
+            result = job.run(snapshot, settings)
+    except MissingDataError as error:
+        return Refreshed(job.name, snapshot.cut, "no data", round(time.perf_counter() - started, 2), [str(error)])
+    day = snapshot.day(job.reads)
+    notes = [*result.notes, *_silences(ledger, job, day)]
+    sources = sorted(source.name for source in ledger.sources)
+    run = runs.Run(run_id, job.name, day, snapshot.live, reads, inputs, sources, notes)
+    runs.publish(graph, run, result.scores, result.save_model, snapshot.table("companies"))
+    return Refreshed(job.name, day, "published", round(time.perf_counter() - started, 2), notes)
+
+
+def _silences(ledger: Ledger, job: Job, day: date) -> list[str]:
+    ended = [
+        f"{source.name} ends on {source.last}"
+        for source in sorted(ledger.sources, key=lambda source: (source.last or "", source.name))
+        if source.last
+        and _TABLE_OF_KIND.get(source.kind, source.kind) in job.reads
+        and date.fromisoformat(source.last) < day - LONG_SILENCE
+    ]
+    more = f", and {len(ended) - 3} more end early" if len(ended) > 3 else ""
+    return [f"Long before this date, {', '.join(ended[:3])}{more}."] if ended else []

@@ -1,0 +1,1 @@
+"""Arrays in, scores out: no database, no files."""

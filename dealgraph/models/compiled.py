@@ -1,0 +1,29 @@
+"""Compiled kernels, and spreading them over the cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar, cast
+
+from numba import njit
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(function: F) -> F:
+    """Compiled on first use, and cached on disk. It releases the GIL."""
+    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def interleave(work: Callable[[int, int], None]) -> None:
+    """Call `work(first, stride)` once a core. Taking every nth row evens out the load."""
+    count = cores()
+    with ThreadPoolExecutor(count) as pool:
+        others = [pool.submit(work, first, count) for first in range(1, count)]
+        work(0, count)
+        for other in others:
+            other.result()

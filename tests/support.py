@@ -1,0 +1,73 @@
+"""Ways to load files without a database, and to look at a whole graph."""
+
+import tempfile
+from pathlib import Path
+
+from dealgraph.graph import bulk, schema
+from dealgraph.ingest import facts
+from dealgraph.ingest.identity import companies
+from dealgraph.ingest.ledger import Ledger
+from dealgraph.ingest.load import Loader
+from dealgraph.ingest.options import ReadOptions
+from dealgraph.workspace import Workspace
+
+
+class Loaded:
+    """Paths, read into a throwaway ledger, with the graph's tables that follow from them."""
+
+    def __init__(self, *paths, **options):
+        self._folder = tempfile.TemporaryDirectory()
+        ledger = Ledger.open(Workspace(Path(self._folder.name)))
+        loader = Loader(ledger, ReadOptions(**options), dry_run=False, keep_old=False)
+        self.outcomes = loader.load(paths)
+        self.outcome = self.outcomes[0]
+        self.ledger = loader.ledger
+        self._tables = None
+
+    def table(self, element):
+        self._tables = self._tables or facts.derive(self.ledger)
+        return self._tables[element]
+
+    def identity(self):
+        return companies.identify(self.ledger.rows(), [])
+
+    def rows(self, element, *columns):
+        """Sorted tuples, with the names of companies in place of their ids."""
+        names = dict(self.table(schema.COMPANY).select("id", "name").iter_rows())
+        rows = [
+            tuple(names.get(row[c], row[c]) if c in ("start", "end") else row[c] for c in columns)
+            for row in self.table(element).iter_rows(named=True)
+        ]
+        return sorted(rows, key=str)
+
+    def deals(self, *columns):
+        return self.rows(schema.ACQUIRED, "start", "end", *columns)
+
+    def companies(self):
+        """Each company as the set of its spellings."""
+        return sorted(map(set, self.table(schema.COMPANY)["aliases"].to_list()), key=sorted)
+
+    @property
+    def error(self):
+        assert self.outcome.status == "failed"
+        assert not self.ledger.sources
+        return self.outcome.notes[0]
+
+
+def wipe(dg):
+    for statement in ("MATCH ()-[e]->() WITH e", "MATCH (e) WITH e"):
+        while dg.graph.write(f"{statement} LIMIT 20000 DELETE e RETURN count(*) AS n")[0]["n"]:
+            pass
+
+
+def dump(dg, *, leave_out=()):
+    """Every node and relationship with every property, as the database returns them."""
+    found = {}
+    for element in schema.ELEMENTS:
+        columns = [name for name in element.properties if name not in leave_out]
+        found[element.name] = sorted(bulk.read(dg.graph, element, columns).rows(), key=str)
+    return found
+
+
+def single(dg, query, **parameters):
+    return dg.cypher(query, parameters).iloc[0, 0]

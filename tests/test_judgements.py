@@ -1,0 +1,71 @@
+from datetime import date
+
+import pytest
+from support import dump, single
+
+from dealgraph import DealGraphError
+
+DEALS = "acquirer,target,date\nArvo Systems,Brio,2011\nArvo Systems,Cade,2012\nArvo,Dune,2013\nARVO INC,Elan,2014\nArvo Ltd,Fern,2014\n"
+
+
+def bought(dg, name):
+    return len(dg.company(name)["timeline"][0])
+
+
+@pytest.fixture
+def path(dg, write):
+    dg.ingest(write("d.csv", DEALS))
+    return write("d.csv", DEALS + "Gale,Gales,2015\n")
+
+
+def test_review_lists_the_most_consequential_first(dg, write):
+    dg.ingest([write("d.csv", DEALS), write("c.csv", "name\nCrystalord\nCristalord\n")])
+    found = dg.review_names()
+    assert [{row.company.title(), row.other.title()} for row in found.itertuples()] == [
+        {"Arvo", "Arvo Systems"},
+        {"Crystalord", "Cristalord"},
+    ]
+    dg.split_names("Arvo", "Arvo Systems")
+    assert dg.review_names()["reasons"].tolist() == [["nearly the same name"]]
+
+
+def test_a_merge_outlives_a_reingest_and_is_undone_with_no_fact_lost(dg, path):
+    dg.ingest(path)
+    before = dump(dg)
+    judgement = dg.merge_names("Arvo", "Arvo Systems")["id"][0]
+    assert bought(dg, "Arvo Systems") == 5
+    dg.forget(path)
+    dg.ingest(path)
+    assert bought(dg, "Arvo") == 5
+    dg.undo(judgement)
+    assert dump(dg) | {"Source": None} == before | {"Source": None}
+
+
+def test_a_split_takes_out_one_spelling_and_the_newest_judgement_wins(dg, path):
+    kept = dg.company("Arvo")["company_id"][0]
+    dg.split_names("Arvo", "Arvo Ltd")
+    dg.ingest(path)
+    assert (bought(dg, kept), bought(dg, "Arvo Ltd")) == (2, 1)
+    dg.merge_names("Arvo Ltd", kept)
+    assert bought(dg, "Arvo Ltd") == 3
+    with pytest.raises(DealGraphError, match="Its parts are"):
+        dg.split_names("Brio", "Brio")
+
+
+def test_decisions_load_from_the_review_file_all_or_nothing(dg, path, write):
+    with pytest.raises(DealGraphError, match="row 3"):
+        dg.load_names(write("n.csv", "Decision;Company;Other\nmerge;Brio;Cade\nmerge;Brio;Nobody\n"))
+    assert dg.judgements().empty
+    dg.load_names(write("n.csv", dg.review_names().assign(decision="Merge").to_csv(index=False)))
+    assert bought(dg, "Arvo") == 5
+
+
+def test_a_correction_outlives_the_corrected_file(dg, path):
+    dg.correct_deal("Arvo", "Dune", date="2012-05-06", price=9, currency="eur")
+    dg.correct_deal("Arvo", "Elan", acquisition=False)
+    dg.ingest(path)
+    deal = single(dg, "MATCH ()-[e:ACQUIRED]->(:Company {name: 'Dune'}) RETURN e")
+    assert (deal["date"], deal["price"], deal["currency"], deal["corrected"]) == (date(2012, 5, 6), 9, "EUR", True)
+    assert bought(dg, "Elan") == 0
+    with pytest.raises(DealGraphError, match="No file"):
+        dg.correct_deal("Brio", "Cade", price=1)

@@ -1,0 +1,132 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse import csr_array
+
+from dealgraph.jobs.backtests import patents
+from dealgraph.models.mass import VARIANTS, Mass
+
+
+def oracle(m, name):
+    """The formula of the module's docstring, dense and slow."""
+    variant = VARIANTS[name]
+    m = m if variant.weighted else (m > 0) * 1.0
+    norms, v = np.linalg.norm(m, axis=1), np.linalg.norm(m, axis=0)
+    overlap = (m / np.where((v > 0) & variant.rarity, v, 1)) @ m.T
+    k = overlap.max(axis=1)
+    n = np.count_nonzero(v) if name == "binary" else k.max()
+    scores = np.zeros_like(overlap)
+    for a, t in np.ndindex(scores.shape):
+        if not (norms[a] and norms[t]):
+            continue
+        if variant.cosine:
+            scores[a, t] = overlap[a, t] / norms[a] / norms[t]
+        elif np.isclose(max(k[a], k[t]), n, rtol=1e-12, atol=0):
+            scores[a, t] = overlap[a, t] ** 2 / (k[a] * k[t])
+        else:
+            d = overlap[a, t] * n - k[a] * k[t]
+            scores[a, t] = np.sign(d) * d**2 / (k[a] * k[t] * (n - k[a]) * (n - k[t]))
+        scores[a, t] *= norms[a] / norms[t] if variant.size else 1
+    return scores
+
+
+def portfolios(seed, firms, technologies, density):
+    random = np.random.default_rng(seed)
+    return random.lognormal(0, 1, (firms, technologies)) * (random.random((firms, technologies)) < density)
+
+
+def everyone(model, firms):
+    return model.pairs(*np.divmod(np.arange(firms * firms), firms)).reshape(firms, firms)
+
+
+@given(st.integers(0, 999), st.integers(1, 14), st.integers(1, 9), st.sampled_from(list(VARIANTS)))
+def test_scores_equal_the_dense_formula(seed, firms, technologies, name):
+    m = portfolios(seed, firms, technologies, 0.4)
+    assert everyone(Mass.fit(csr_array(m), VARIANTS[name]), firms) == pytest.approx(oracle(m, name), abs=1e-9)
+
+
+@given(
+    st.integers(0, 999),
+    st.sampled_from([(5, 4, 0.5), (90, 30, 0.2), (700, 20, 0.3), (900, 500, 0.004)]),
+    st.sampled_from(list(VARIANTS)),
+    st.booleans(),
+    st.sampled_from([1, 4, 30]),
+)
+def test_top_lists_are_the_best_of_all_partners(seed, shape, name, as_acquirer, count):
+    m, random, firms = portfolios(seed, *shape), np.random.default_rng(seed), shape[0]
+    model = Mass.fit(csr_array(m), VARIANTS[name])
+    candidates, barred = random.random(firms) < 0.9, random.random((firms, firms)) < 0.05
+    asked = np.sort(random.choice(firms, min(firms, 12), replace=False))
+    top = model.top(asked, as_acquirer, count, candidates, csr_array(barred))
+    for firm in asked:
+        others, scores = model.partners(firm, as_acquirer)
+        allowed = candidates[others] & ~barred[firm, others] & (others != firm)
+        listed = top.firm == firm
+        assert top.score[listed] == pytest.approx(np.sort(scores[allowed])[::-1][:count], abs=1e-9)
+        known = dict(zip(others[allowed], scores[allowed], strict=True))
+        assert [known[partner] for partner in top.partner[listed]] == pytest.approx(top.score[listed], abs=1e-9)
+        assert top.rank[listed].tolist() == list(range(1, listed.sum() + 1))
+
+
+def test_k_is_the_row_maximum_also_where_the_search_stops_early():
+    m = portfolios(1, 800, 60, 0.1) * np.random.default_rng(1).lognormal(0, 2, (800, 1))
+    overlap = (m / np.linalg.norm(m, axis=0)) @ m.T
+    held = m.any(axis=1)
+    assert Mass.fit(csr_array(m)).k[held] == pytest.approx(overlap.max(axis=1)[held])
+
+
+def test_equal_scores_are_listed_by_index():
+    model = Mass.fit(csr_array(np.ones((300, 2))))
+    top = model.top(np.array([2]), True, 4, np.ones(300, bool), csr_array((300, 300), dtype=bool))
+    assert top.partner.tolist() == [0, 1, 3, 4]
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_two_equal_firms_fit_perfectly_and_a_firm_with_nothing_scores_zero(name):
+    model = Mass.fit(csr_array([[1.0, 2], [1, 2], [0, 0]]), VARIANTS[name])
+    assert everyone(model, 3) == pytest.approx(np.array([[1, 1, 0], [1, 1, 0], [0, 0, 0]]))
+
+
+def test_a_row_outside_the_members_changes_no_other_score():
+    m = portfolios(3, 12, 6, 0.5)
+    m[-1] = 1000
+    scores = everyone(Mass.fit(csr_array(m), members=np.arange(12) < 11), 12)
+    assert np.array_equal(scores[:11, :11], everyone(Mass.fit(csr_array(m[:11])), 11))
+    assert np.isfinite(scores).all()
+
+
+@pytest.fixture(scope="module")
+def study(data):
+    rows = pl.read_csv(data / "patent-study/portfolios.csv.gz")
+    firms, row = np.unique(rows["company"].to_numpy(), return_inverse=True)
+    column = np.unique(rows["technology"].to_numpy(), return_inverse=True)[1]
+
+    def pairs(file):
+        table = pl.read_csv(data / "patent-study" / file)
+        table = table.filter(pl.all_horizontal(pl.col("acquirer", "target").is_in(list(firms))))
+        return table, *(np.searchsorted(firms, table[role].to_numpy()) for role in ("acquirer", "target"))
+
+    return csr_array((rows["weight"].to_numpy(), (row, column))), pairs
+
+
+@pytest.mark.parametrize("name", [name for name in VARIANTS if name != "jaffe"])
+def test_all_eight_variants_equal_the_authors_program(study, name):
+    matrix, pairs = study
+    expected, acquirers, targets = pairs("expected-scores.csv")
+    assert expected.height == 189
+    assert np.abs(Mass.fit(matrix, VARIANTS[name]).pairs(acquirers, targets) - expected[name].to_numpy()).max() < 1e-9
+
+
+@pytest.mark.parametrize(("name", "expected"), [("mass", (0.146, 0.37, 0.51)), ("jaffe", (0.073, 0.30, 0.40))])
+def test_the_exercises_give_the_reference_figures_on_the_files_195_rows(study, name, expected):
+    matrix, pairs = study
+    _, acquirers, targets = pairs("deals.csv")
+    firms = matrix.shape[0]
+    drawn = patents.draw(
+        np.random.default_rng(0), np.ones(firms, bool), acquirers, targets, acquirers * firms + targets
+    )
+    scores = Mass.fit(matrix, VARIANTS[name]).pairs(*drawn.reshape(2, -1)).reshape(drawn.shape[1:])
+    found = patents.measure(scores, np.zeros(195, bool))
+    assert [found[metric] for metric in patents.HEADLINE] == pytest.approx(expected, abs=0.01)

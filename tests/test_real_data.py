@@ -1,0 +1,63 @@
+"""The real files, end to end."""
+
+import polars as pl
+import pytest
+from support import Loaded
+
+from dealgraph.graph import bulk, schema
+
+
+def test_the_patent_study(data, embedded):
+    embedded.ingest([data / "patent-study/portfolios.csv.gz", data / "patent-study/deals.csv"])
+    embedded.refresh("mass")
+    assert all("T" in reasons[0] for reasons in embedded.targets("Firm 0128")["reasons"])
+    for largest in (embedded.targets("Firm 8468"), embedded.buyers("Firm 8468")):
+        assert len(largest) == 10
+        assert largest["score"].between(0.01, 10).all()
+    found = embedded.backtest("patents").set_index("model")[["pair_auc_pr", "target_hr5", "acquirer_hr5"]]
+    # Five rows of the file repeat a deal, and count once here; test_mass.py has the figures with them.
+    assert found.loc["mass"].tolist() == pytest.approx([0.146, 0.37, 0.51], abs=0.02)
+    assert found.loc["jaffe"].tolist() == pytest.approx([0.073, 0.30, 0.40], abs=0.02)
+
+
+def test_crunchbase(data, embedded):
+    def digests():
+        return {e.name: set(bulk.read(embedded.graph, e, ["digest"])["digest"]) for e in schema.FACTS}
+
+    repeated = "MATCH (a)-[e:ACQUIRED]->(t) WITH a, t, count(e) AS n WHERE n > 1 RETURN a.name AS acquirer"
+    loaded = embedded.ingest(data / "crunchbase-2015")
+    assert loaded["read"].tolist() == [15679, 66368, 114949]
+    reasons = " ".join(pl.read_csv(loaded["rejects_file"][0])["reason"])
+    assert all(cause in reasons for cause in ("1201", "3201", "itself", "32,757 characters seems to hold 147"))
+    before, twice = digests(), embedded.cypher(repeated)
+    assert len(before["Company"]) > 80_000
+    assert embedded.ingest(data / "crunchbase-2013")["read"].tolist() == [4651, 17727, 31679]
+    assert embedded.cypher(repeated).equals(twice)
+    embedded.forget("crunchbase-2013")
+    assert digests() == before
+
+    embedded.ingest(data / "patents/lens-drones.csv.gz")
+    embedded.refresh("mass")
+    assert len(embedded.targets("Google", basis="categories")) == 10
+    assert set(embedded.targets(["Google", "Parrot"])["basis"]) == {"patents"}
+
+
+def test_one_company_across_all_sources(data):
+    folders = ("crunchbase-2015", "crunchbase-2013", "patents", "financials", "names/sec-tickers.csv.gz")
+    loaded = Loaded(*(data / folder for folder in folders))
+    spellings = loaded.table(schema.COMPANY).select("id", "aliases", "tickers").explode("aliases")
+    expected = {
+        "IBM": ("IBM", "Intl. Business Machines", "International Business Machines"),
+        "AAPL": ("Apple", "Apple Computer", "Apple Inc."),
+        "BA": ("Boeing", "The Boeing Company", "BOEING CO"),
+        "GOOGL": ("Google", "Alphabet", "GOOGLE INC", "GOOGLE LLC"),
+        "HPQ": ("HP", "Hewlett-Packard", "HEWLETT PACKARD DEVELOPMENT CO"),
+    }
+    for ticker, names in expected.items():
+        found = spellings.filter(pl.col("aliases").str.to_lowercase().is_in([name.lower() for name in names]))
+        assert found["id"].n_unique() == 1
+        assert found.height == len(names)
+        assert ticker in found["tickers"][0]
+        for element in (schema.ACQUIRED, schema.FILED, schema.REPORTED):
+            assert found["id"][0] in loaded.table(element)["start"]
+    assert spellings.filter(pl.col("tickers").list.contains("PX"))["id"].n_unique() == 2
