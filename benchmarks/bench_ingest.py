@@ -35,8 +35,9 @@ def statement(element):
     )
     if element.ends:
         start, end = (node.name for node in element.ends)
-        key = " {year: row.year}" if "year" in element.properties else " {date: date(row.date)}" * ("date" in element.properties)
-        merge = f"MATCH (a:{start} {{id: row.start}}) MATCH (b:{end} {{id: row.end}}) MERGE (a)-[e:{element.name}{key}]->(b)"
+        key = {"ACQUIRED": " {date: date(row.date)}", "PATENTS_IN": " {year: row.year}"}.get(element.name, "")
+        merge = f"MATCH (a:{start} {{id: row.start}}) MATCH (b:{end} {{id: row.end}}) "
+        merge += f"MERGE (a)-[e:{element.name}{key}]->(b)"
     else:
         merge = f"MERGE (e:{element.name} {{id: row.id}})"
     return f"UNWIND $rows AS row {merge}" + (f" SET {values}" if values else "")
@@ -45,7 +46,10 @@ def statement(element):
 def bare(loaded_home, home):
     tables = facts.derive(Ledger.open(DealGraph(loaded_home).graph.workspace))
     rows = {
-        element: table.select(*element.columns).sort(element.keys).with_columns(pl.col(pl.Date).cast(pl.String)).to_dicts()
+        element: table.select(*element.columns)
+        .sort(element.keys)
+        .with_columns(pl.col(pl.Date).cast(pl.String))
+        .to_dicts()
         for element, table in tables.items()
     }
     with DealGraph(home) as dg:

@@ -19,15 +19,20 @@ def ours(matrix):
 
 
 def dense(matrix):
-    from dealgraph.models.mass import sapling
-
     m = matrix.toarray()
     v, norms = np.linalg.norm(m, axis=0), np.linalg.norm(m, axis=1)
     scaled = m / np.sqrt(np.where(v > 0, v, 1))
     overlap = scaled @ scaled.T  # NumPy sees the symmetry, and does half the work
     k = overlap.max(axis=1)
+    n = k.max()
     with np.errstate(all="ignore"):
-        scores = sapling(overlap, k[:, None], k, k.max()) * norms[:, None] / norms
+        scores = overlap * n - np.outer(k, k)
+        scores *= np.abs(scores)
+        scores *= (norms / (k * (n - k)))[:, None]
+        scores /= norms * k * (n - k)
+        largest = k.argmax()
+        limit = overlap[largest] ** 2 / (n * k)
+        scores[largest], scores[:, largest] = limit * norms[largest] / norms, limit * norms / norms[largest]
     scores[overlap == 0] = -np.inf
     np.fill_diagonal(scores, -np.inf)
     best = np.sort(np.partition(scores, -TOP, axis=1)[:, -TOP:])[:, ::-1]
@@ -40,7 +45,9 @@ def cosine(matrix):
     from dealgraph.models.compiled import cores
 
     norms = np.sqrt(matrix.power(2).sum(axis=1))
-    unit = csr_matrix((matrix.data / np.repeat(norms, np.diff(matrix.indptr)), matrix.indices, matrix.indptr), matrix.shape)
+    unit = csr_matrix(
+        (matrix.data / np.repeat(norms, np.diff(matrix.indptr)), matrix.indices, matrix.indptr), matrix.shape
+    )
     return sp_matmul_topn(unit, unit.T.tocsr(), TOP + 1, sort=True, n_threads=cores()).data
 
 
@@ -66,5 +73,13 @@ if __name__ == "__main__":
             if peer is dense:
                 np.testing.assert_allclose(scores, theirs, atol=1e-9)
             figures = {"ours s": seconds, "peer s": their_seconds, "faster": their_seconds / seconds}
-            rows.append({"firms": str(firms or "study"), "peer": peer.__name__, **figures, "ours MB": peak, "peer MB": their_peak})
+            rows.append(
+                {
+                    "firms": str(firms or "study"),
+                    "peer": peer.__name__,
+                    **figures,
+                    "ours MB": peak,
+                    "peer MB": their_peak,
+                }
+            )
     report(f"MASS, top {TOP}. The first call ever compiles for {apart(first_call):.1f} s.", rows)

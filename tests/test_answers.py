@@ -21,7 +21,8 @@ def test_targets_are_ranked_with_reasons_and_leave_out_what_is_bought(market):
 
 def test_lists_explanations_and_the_graph_agree(market):
     stored = market.cypher(
-        "MATCH (a)-[e:MASS_SIMILAR]->(t) RETURN a.id AS a, t.id AS t, e.score AS score, e.rank AS rank, e.basis AS basis"
+        "MATCH (a)-[e:MASS_SIMILAR]->(t) "
+        "RETURN a.id AS a, t.id AS t, e.score AS score, e.rank AS rank, e.basis AS basis"
     )
     assert set(stored["basis"]) == {"patents", "categories"}
     for pair in stored.itertuples():

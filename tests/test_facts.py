@@ -91,9 +91,14 @@ def test_an_inventor_listed_as_applicant_is_no_company(write):
 
 
 def test_with_no_inventors_column_a_personal_name_is_a_company_only_if_known_as_one(write):
-    lens = write("l.csv", "publication_number,publication_year,applicants\n1,2010,SMITH; JOHN A.;;ROCKWELL COLLINS;;IBM\n")
+    lens = write(
+        "l.csv", "publication_number,publication_year,applicants\n1,2010,SMITH; JOHN A.;;ROCKWELL COLLINS;;IBM\n"
+    )
     assert Loaded(lens).rows(schema.FILED, "start") == [("IBM",)]
-    assert Loaded(lens, write("c.csv", "name\nRockwell Collins")).rows(schema.FILED, "start") == [("IBM",), ("Rockwell Collins",)]
+    assert Loaded(lens, write("c.csv", "name\nRockwell Collins")).rows(schema.FILED, "start") == [
+        ("IBM",),
+        ("Rockwell Collins",),
+    ]
 
 
 def test_a_patent_weighs_one_over_its_assignees_and_codes(write):

@@ -60,8 +60,10 @@ VARIANTS = {
     "utf16-tabs": "\n".join(map("\t".join, [HEADER, *ROWS])).encode("utf-16"),
     "title": f"My deals, 2015\n\n{CLEAN}".encode(),
     "repeated-header": (CLEAN + CLEAN).encode(),
-    "european": "sep=;\nDate;BUYER;Target Name;Price\n14.10.2014;Nestlé;Arvo, Inc.;1.131,5\n05.01.2015;Brio;NA;-\n".encode(),
-    "padded": 'acquirer , target, date, price,\nNestlé , "Arvo, Inc.", 10/14/14, "1,131.50",\nBrio, NA, 1/5/15\n'.encode(),
+    "european": "sep=;\nDate;BUYER;Target Name;Price\n"
+    "14.10.2014;Nestlé;Arvo, Inc.;1.131,5\n05.01.2015;Brio;NA;-\n".encode(),
+    "padded": "acquirer , target, date, price,\n"
+    'Nestlé , "Arvo, Inc.", 10/14/14, "1,131.50",\nBrio, NA, 1/5/15\n'.encode(),
 }
 
 
@@ -71,9 +73,15 @@ def test_a_variant_loads_like_the_clean_file(write, variant):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
-@pytest.mark.parametrize("name", ["Société Générale", "Müller Ærø", "O’Neil – €uro", "Ñ"])
+@pytest.mark.parametrize("name", ["Société Générale", "Müller Ærø", "O’Neil – €uro", "Ñ", "A’"])
 def test_accents_survive_in_the_smallest_file(write, name, encoding):
     assert Loaded(write("c.csv", f"name\n{name}\n".encode(encoding))).companies() == [{name}]
+
+
+def test_valid_utf8_is_never_read_as_anything_else(write):
+    assert Loaded(write("f.csv", "company,fiscal_year,profit\nA,2001,−12.4\n")).rows(schema.FINANCIALS, "profit") == [
+        (-12.4,)
+    ]
 
 
 def test_another_encoding_can_be_named(write):

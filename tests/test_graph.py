@@ -11,7 +11,11 @@ from dealgraph.graph import bulk, schema
 from dealgraph.graph.connection import Graph
 
 DEALS = "acquirer,target,date\n"
-MORE = "company_permalink,company_name,acquirer_permalink,acquirer_name,acquired_at\n/organization/f,Fern,/organization/z,Zest,2014\n/organization/d,Dune,/organization/e,Elan,2012-12-01\n"
+MORE = (
+    "company_permalink,company_name,acquirer_permalink,acquirer_name,acquired_at\n"
+    "/organization/f,Fern,/organization/z,Zest,2014\n"
+    "/organization/d,Dune,/organization/e,Elan,2012-12-01\n"
+)
 
 
 def writes_of(monkeypatch, fail_at=None):
@@ -106,7 +110,10 @@ def test_an_update_cut_short_at_any_write_is_finished_by_the_next_command(market
 
 
 def test_readers_see_the_old_run_or_the_new_one_at_every_step_of_publishing(market, monkeypatch):
-    scores = "MATCH (r:Run {job: 'mass'}) WHERE r.current MATCH ()-[e:MASS_SIMILAR]->() WHERE e.run = r.id RETURN r.id AS run, count(e) AS n"
+    scores = (
+        "MATCH (r:Run {job: 'mass'}) WHERE r.current MATCH ()-[e:MASS_SIMILAR]->() WHERE e.run = r.id RETURN "
+        "r.id AS run, count(e) AS n"
+    )
     seen, write = [market.graph.read(scores)], Graph.write
 
     def watching(self, statement, **parameters):

@@ -5,7 +5,14 @@ from support import dump, single
 
 from dealgraph import DealGraphError
 
-DEALS = "acquirer,target,date\nArvo Systems,Brio,2011\nArvo Systems,Cade,2012\nArvo,Dune,2013\nARVO INC,Elan,2014\nArvo Ltd,Fern,2014\n"
+DEALS = (
+    "acquirer,target,date\n"
+    "Arvo Systems,Brio,2011\n"
+    "Arvo Systems,Cade,2012\n"
+    "Arvo,Dune,2013\n"
+    "ARVO INC,Elan,2014\n"
+    "Arvo Ltd,Fern,2014\n"
+)
 
 
 def bought(dg, name):

@@ -67,7 +67,12 @@ def test_separate_companies_with_their_names_intact(listed, names):
 
 
 def test_a_legal_name_links_an_acronym_to_one_history(write):
-    accounts = "company,fiscal_year,revenue\nIntl. Business Machines,2001,1\nInternational Business Machines,2002,1\nIBM,2003,1"
+    accounts = (
+        "company,fiscal_year,revenue\n"
+        "Intl. Business Machines,2001,1\n"
+        "International Business Machines,2002,1\n"
+        "IBM,2003,1"
+    )
     loaded = Loaded(
         write("f.csv", accounts), write("c.csv", "name,legal_name\nIBM,International Business Machines Corp")
     )

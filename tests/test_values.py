@@ -16,8 +16,20 @@ def texts(*values):
 @given(
     st.dates(date(1950, 1, 1), date(2026, 12, 31)),
     st.sampled_from(
-        "%Y-%m-%d|%Y/%m/%d|%Y%m%d|%d %b %Y|%B %d, %Y|%d-%b-%y|%Y-%m-%dT09:30:00Z|%Y-%m-%d 23:59:59 +0000"
-        "|%a, %d %b %Y 10:00:00 GMT|%Y%m%d153000|%d.%m.%Y|%d/%m/%Y 1:05 PM".split("|")
+        [
+            "%Y-%m-%d",
+            "%Y/%m/%d",
+            "%Y%m%d",
+            "%d %b %Y",
+            "%B %d, %Y",
+            "%d-%b-%y",
+            "%Y-%m-%dT09:30:00Z",
+            "%Y-%m-%d 23:59:59 +0000",
+            "%a, %d %b %Y 10:00:00 GMT",
+            "%Y%m%d153000",
+            "%d.%m.%Y",
+            "%d/%m/%Y 1:05 PM",
+        ]
     ),
 )
 def test_a_day_is_read_in_any_spelling(day, pattern):
@@ -92,6 +104,4 @@ def test_patent_numbers():
 
 def test_people_among_applicants():
     assert all(map(people.is_person, ["SMITH JOHN A", "MUELLER HANS-PETER", "WANG MINGYU", "DOE JANE JR"]))
-    assert not any(
-        map(people.is_person, ["PARROT DRONES", "BOSCH GMBH ROBERT", "IBM", "FORD MOTOR", "US NAVY"])
-    )
+    assert not any(map(people.is_person, ["PARROT DRONES", "BOSCH GMBH ROBERT", "IBM", "FORD MOTOR", "US NAVY"]))

@@ -12,8 +12,14 @@ from dealgraph.api.answer import Row
 
 FIRST_YEAR, LAST_YEAR = 2005, 2024
 BUYER, TARGET = "Wyvernforge Robotics", "Pixiespark Robotics"
-_HEADS = "Wyvern Pixie Goblin Griffin Kraken Gnome Sprite Troll Kelpie Ogre Faun Imp Basilisk Selkie Yeti Djinn Golem Sphinx Wisp Banshee"
-_TAILS = "forge spark brook hollow whistle lantern thimble puddle feather kettle acorn mitten pebble muffin button bramble teapot cobble tinder waffle"
+_HEADS = (
+    "Wyvern Pixie Goblin Griffin Kraken Gnome Sprite Troll Kelpie Ogre Faun Imp Basilisk Selkie Yeti "
+    "Djinn Golem Sphinx Wisp Banshee"
+)
+_TAILS = (
+    "forge spark brook hollow whistle lantern thimble puddle feather kettle acorn mitten pebble muffin "
+    "button bramble teapot cobble tinder waffle"
+)
 # Each trade's patent subclasses, and the niches within it.
 _TRADES = {
     "Robotics": ("B25J G05D", "grippers navigation warehouses"),

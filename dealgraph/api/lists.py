@@ -134,9 +134,8 @@ def _scored(
     others, everyone = others[kept][: question.top], scores[kept]
 
     if not len(others):
-        notes.append(
-            f"No candidate {'passes the filters and ' * (not wanted.all())}shares a {reasons.NOUNS[basis][0]} with {name}."
-        )
+        filtered = "" if wanted.all() else "passes the filters and "
+        notes.append(f"No candidate {filtered}shares a {reasons.NOUNS[basis][0]} with {name}.")
     elif basis == "categories":
         notes.append("Matched on categories, not patents: a weak signal, and categories carry no date.")
     elif question.basis is None and "categories" in fitted.bases and fitted.bases["categories"].held[firm]:

@@ -1,12 +1,15 @@
 """Whole tables in and out of the graph, in batches, by statements generated from the schema."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import accumulate
 
 import polars as pl
 
 from dealgraph import progress
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import DATE, ELEMENTS, INTEGER, TEXT, Element
+from dealgraph.memory import without_cycle_collection
 
 BATCH_ROWS = 10_000
 BATCH_BYTES = 4_000_000
@@ -29,6 +32,7 @@ def count(graph: Graph, element: Element) -> int:
     return int(graph.read(f"MATCH {_pattern(element)} RETURN count(e) AS n")[0]["n"])
 
 
+@without_cycle_collection()
 def read(graph: Graph, element: Element, columns: Sequence[str]) -> pl.DataFrame:
     """The element's keys and `columns`, in no set order."""
     known = {**element.columns, "digest": INTEGER}
@@ -115,6 +119,7 @@ def delete_relationships(graph: Graph, element: Element, stored: pl.DataFrame, u
         _send(graph, f"Removing {element.name}", clause, groups, groups["digest"].list.len())
 
 
+@without_cycle_collection()
 def _send(graph: Graph, description: str, clause: str, rows: pl.DataFrame, sizes: pl.Series | None = None) -> None:
     """Run `clause` for each row. `sizes` says how many records a row stands for, where that is not one."""
     if rows.is_empty():
@@ -122,9 +127,12 @@ def _send(graph: Graph, description: str, clause: str, rows: pl.DataFrame, sizes
     per_batch = min(BATCH_ROWS, max(int(BATCH_BYTES * rows.height / rows.estimated_size()), 1))
     batch = (pl.int_range(rows.height, eager=True) if sizes is None else sizes.cum_sum()) // per_batch
     rows = rows.with_columns(pl.col(pl.Date).cast(pl.String))
-    with progress.step(description, rows.height) as advance:
-        done = 0
-        for length in batch.unique_counts():
-            graph.write(f"UNWIND $rows AS row {clause}", rows=rows.slice(done, length).rows())
-            done += length
+    lengths = batch.unique_counts().to_list()
+    # The next batch becomes Python values while the database works on this one.
+    with progress.step(description, rows.height) as advance, ThreadPoolExecutor(1) as pool:
+        ends = list(accumulate(lengths))
+        coming = pool.submit(rows[: ends[0]].rows)
+        for length, end, next_end in zip(lengths, ends, [*ends[1:], ends[-1]], strict=True):
+            values, coming = coming.result(), pool.submit(rows[end:next_end].rows)
+            graph.write(f"UNWIND $rows AS row {clause}", rows=values)
             advance(length)

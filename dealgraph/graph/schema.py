@@ -114,7 +114,9 @@ SUBSIDIARY_OF = Element(
     "SUBSIDIARY_OF", "A stated parent", {"since": DATE, "until": DATE, "origins": TEXTS}, (COMPANY, COMPANY)
 )
 RAISED = Element("RAISED", "Who took the money", {}, (COMPANY, ROUND))
-INVESTED_IN = Element("INVESTED_IN", "Who gave it, and the date of the row that says so", {"date": DATE}, (COMPANY, ROUND))
+INVESTED_IN = Element(
+    "INVESTED_IN", "Who gave it, and the date of the row that says so", {"date": DATE}, (COMPANY, ROUND)
+)
 FILED = Element("FILED", "An assignee", {}, (COMPANY, PATENT))
 PATENTS_IN = Element(
     "PATENTS_IN",
@@ -146,3 +148,14 @@ FACTS = (
 )
 SCORES = (MASS_SIMILAR,)
 ELEMENTS = (*FACTS, RUN, *SCORES)
+
+
+def as_markdown() -> str:
+    """The table in docs/graph.md."""
+    lines = ["| Element | Properties | Meaning |", "|---|---|---|"]
+    for element in ELEMENTS:
+        ends = element.ends
+        pattern = f"(:{ends[0].name})-[:{element.name}]->(:{ends[1].name})" if ends else f"(:{element.name})"
+        properties = element.properties if ends else element.columns
+        lines.append(f"| `{pattern}` | {', '.join(properties)} | {element.meaning} |")
+    return "\n".join(lines)

@@ -35,7 +35,7 @@ def _frame(match: Match, records: Sequence[Record]) -> pl.DataFrame:
     width = len(match.header)
     rows, table, problems = [], [], []
     for row, cells, lines in records:
-        if not "".join(cells).strip() or cells == match.header:  # files joined end to end repeat it
+        if not "".join(cells).strip(" \t\r\n\xa0\x1a`") or cells == match.header:  # files joined end to end repeat it
             continue
         problem = None
         if lines > 1 or len(cells) != width:
@@ -47,7 +47,7 @@ def _frame(match: Match, records: Sequence[Record]) -> pl.DataFrame:
     used = {column.index for columns in match.columns.values() for column in columns}
     texts = {str(index): [cells[index] for cells in table] for index in used}
     frame = pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
-    text = pl.all().str.strip_chars().str.strip_chars("\ufeff\u200b\x1a").str.replace(r'^="(.*)"$', "${1}")
+    text = pl.all().str.strip_chars().str.strip_chars("\ufeff\u200b\x1a\0").str.replace(r'^="(.*)"$', "${1}")
     frame = frame.select(pl.when(text != "").then(text))
     return frame.select(
         *(expression for name, columns in match.columns.items() for expression in _field(name, columns)),

@@ -13,7 +13,7 @@ from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from dealgraph.errors import InputError
 from dealgraph.ingest import limits
@@ -68,11 +68,7 @@ class Document:
             sample = stream.read(_ENCODING_SAMPLE_BYTES)
         if len(sample) == _ENCODING_SAMPLE_BYTES:
             sample = sample[: sample.rfind(b"\n")]  # not in the middle of a character
-        candidates = ["utf_8", "utf_16", "cp1252", "latin_1"]
-        match = charset_normalizer.from_bytes(sample, cp_isolation=candidates, threshold=100).best()
-        if match is None:
-            raise InputError("it is not text.")
-        return match.encoding
+        return str(UnicodeDammit(sample or b"\n", user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding)
 
     def whole(self) -> bytes:
         with self.open() as stream:

@@ -169,8 +169,9 @@ def _unknown(nearest: Match | None) -> UnknownLayoutError:
         name = needed.split("|")[0]
         guess = process.extractOne(name, free, processor=str.lower, score_cutoff=70)
         hints.append(f'--column "{name}={guess[0][:60] if guess else "HEADER"}"')
-    needs = "; ".join(f"{name}: {', '.join(n.split('|')[0] for n in KINDS[name].required)}" for name in KINDS)
+    lacking = ", ".join(needed.split("|")[0] for needed in nearest.missing)
     return UnknownLayoutError(
         f"its columns match no known table. Found: {_listed(nearest.header)}.\n"
-        f"To load it as {kind}, add: {' '.join(hints)}\nEach kind needs these fields. {needs}."
+        f"The kinds are {', '.join(KINDS)}. The nearest is {kind}{lacking and f', which also needs {lacking}'}. "
+        f"To load it as that, add: {' '.join(hints)}"
     )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from unicodedata import normalize
 
 import polars as pl
 
@@ -23,7 +24,7 @@ _BY_DECIMAL = {
     ".": re.compile(r"(\d*|[1-9]\d{0,2}((,\d\d)*,\d{3}|(,\d{3})+|([ ']\d{3})+))(\.\d*)?"),
     ",": re.compile(r"(\d*|[1-9]\d{0,2}((\.\d{3})+|([ ']\d{3})+))(,\d*)?"),
 }
-_SPACING = str.maketrans("\u00a0\u202f\u2009’−–", "   '--")
+_SPACING = str.maketrans("’−–", "'--")
 
 
 @cache
@@ -45,7 +46,7 @@ def unit(word: str) -> tuple[float, str | None] | None:
 
 def _readings(text: str) -> tuple[dict[str, float], bool, str | None]:
     """The value under each decimal mark that fits, whether it names its own scale, and its currency."""
-    shape = _SHAPE.fullmatch(text.translate(_SPACING).casefold()) if len(text) < 80 else None
+    shape = _SHAPE.fullmatch(normalize("NFKC", text).translate(_SPACING).casefold()) if len(text) < 80 else None
     if not shape:
         return {}, False, None
     around = f"{shape['before']} {shape['after']}"

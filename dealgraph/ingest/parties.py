@@ -8,13 +8,13 @@ from dealgraph.ingest import limits, permalinks, tables
 from dealgraph.ingest.countries import country_code
 from dealgraph.ingest.sheet import Sheet, by_item, by_value
 
-PLAIN_SCHEME = "id"
 
-
-def _key(ids: pl.Expr, scheme: str) -> tuple[pl.Expr, pl.Expr]:
+def _keys(ids: pl.Series, scheme: str) -> list[pl.Series]:
     """The key for each id, and its export. A Crunchbase permalink is known as one in any column."""
-    key = pl.coalesce(permalinks.key(ids), f"{scheme}:" + ids)
-    return key, pl.coalesce(permalinks.export(ids), pl.when(ids.is_not_null()).then(pl.lit(scheme)))
+    given = pl.col("id")
+    key = pl.coalesce(permalinks.key(given), f"{scheme}:" + given)
+    export = pl.coalesce(permalinks.export(given), pl.when(given.is_not_null()).then(pl.lit(scheme)))
+    return ids.to_frame("id").lazy().select(key=key, export=export).collect().get_columns()
 
 
 def tidy_name(name: pl.Expr) -> pl.Expr:
@@ -32,11 +32,12 @@ class Parties:
     def one(self, role: str, *, required: bool = True, **profile: pl.Expr | pl.Series) -> None:
         """Replace the column `role` by keys, from it and from `role_id`."""
         sheet = self._sheet
-        name = tidy_name(sheet.text(role))
-        is_permalink = permalinks.is_permalink(name)
-        key, export = _key(pl.coalesce(sheet.text(f"{role}_id"), pl.when(is_permalink).then(name)), self._scheme)
+        name = pl.lit(sheet.series(tidy_name(sheet.text(role))))
+        is_permalink = pl.lit(sheet.series(permalinks.is_permalink(name)))
+        ids = sheet.series(pl.coalesce(sheet.text(f"{role}_id"), pl.when(is_permalink).then(name)))
+        by_id, export = _keys(ids, self._scheme)
         name = pl.when(~is_permalink).then(name)
-        key = pl.coalesce(key, "name:" + name)
+        key = pl.lit(sheet.series(pl.coalesce(by_id, "name:" + name)))
         self._refuse_long(role, pl.max_horizontal(name.str.len_chars(), sheet.text(f"{role}_id").str.len_chars()))
         if required:
             sheet.reject(key.is_null(), f"no {role}")
@@ -46,7 +47,7 @@ class Parties:
         details: dict[str, pl.Expr | pl.Series] = {
             "key": key,
             "export": export,
-            "link": _key(sheet.text(f"{role}_link"), PLAIN_SCHEME)[0],
+            "link": permalinks.key(sheet.text(f"{role}_link")),
             "name": name,
             "tickers": sheet.items(f"{role}_ticker", commas=True).list.eval(ticker),
             "categories": sheet.items(f"{role}_categories", commas=True),

@@ -15,6 +15,7 @@ from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.options import ReadOptions
 from dealgraph.ingest.parties import Parties
 from dealgraph.ingest.sheet import Chunk, Sheet
+from dealgraph.memory import without_cycle_collection
 
 # Formats with no header row. Each has `recognises(head)`, `LAYOUT` and `read(document)`.
 _HEADERLESS = (uspto, feeds, sec, gdelt)
@@ -48,6 +49,7 @@ def _table(candidates: list[grids.Grid], options: ReadOptions) -> Parsed:
     return _tidy(match.layout, match.describe(), chunks(match), options)
 
 
+@without_cycle_collection()
 def _tidy(layout: Layout, mapping: Mapping[str, str], parts: Iterable[Chunk], options: ReadOptions) -> Parsed:
     found: dict[str, list[pl.DataFrame]] = {}
     rejects, warnings, notes, read = [], [], [layout.note] if layout.note else [], 0

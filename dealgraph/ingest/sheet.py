@@ -126,6 +126,8 @@ class Sheet:
         values = found["value"]
         if self.has(f"{field}_scale"):
             values = self.series(pl.when(found["scaled"]).then(values).otherwise(values * pl.col(f"{field}_scale")))
+        if field in MONEY:
+            values = values.round(4)  # 131.2 million is not 131199999.99999999
         if least is not None:
             values = values.set((values < least).fill_null(False), None)
         self._settle(field, texts, values, "is no number" + ("" if least is None else f" of {least} or more"), strict)
@@ -135,6 +137,8 @@ class Sheet:
 
     def items(self, field: str, *, commas: bool = False) -> pl.Series:
         """`field` split at `;` and `|`. With `commas`, also at those, unless the column uses the other two."""
+        if not self.has(field):
+            return self.series(pl.repeat([], pl.len(), dtype=pl.List(pl.String)).alias(field))
         texts = self.series(self.text(field).str.replace(r"^[\[{](.*)[\]}]$", "${1}"))
         if commas and not texts.str.contains(r"[;|]").any():
             # The comma in `Arvo, Inc.` separates nothing.

@@ -5,6 +5,7 @@ from dealgraph.graph import difference, directory, runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import COMPANY, ELEMENTS
 from dealgraph.ingest.ledger import Ledger
+from dealgraph.memory import without_cycle_collection
 
 
 def is_behind(graph: Graph, ledger: Ledger, state: stamp.Stamp) -> bool:
@@ -17,6 +18,7 @@ def is_behind(graph: Graph, ledger: Ledger, state: stamp.Stamp) -> bool:
     )
 
 
+@without_cycle_collection()
 def bring_up_to_date(graph: Graph, ledger: Ledger) -> None:
     """Call it under the write lock."""
     if not is_behind(graph, ledger, stamp.claim(graph)):

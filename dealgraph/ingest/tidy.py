@@ -124,7 +124,9 @@ def _patents(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     sheet.set(codes=by_item(sheet.items("codes"), _canonical_codes))
 
     applicants = sheet.items("assignees")
-    persons = _inventors_among(applicants, sheet.items("inventors")) if sheet.has("inventors") else applicants.list.head(0)
+    persons = (
+        _inventors_among(applicants, sheet.items("inventors")) if sheet.has("inventors") else applicants.list.head(0)
+    )
     sheet.set(people=persons)
     guessing = layout.applicants_may_be_people and not sheet.has("inventors")
     parties.many("assignees", applicants.list.set_difference(persons), people.is_person if guessing else None)

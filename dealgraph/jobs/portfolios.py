@@ -22,7 +22,7 @@ class Portfolios:
 
     @property
     def held(self) -> Flags:
-        return np.diff(self.matrix.indptr).astype(bool)
+        return np.asarray(np.diff(self.matrix.indptr), bool)
 
 
 def _matrix(market: Market, entries: pl.DataFrame) -> tuple[csr_array, list[str]]:

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from dealgraph.models.compiled import interleave, kernel
 from dealgraph.models.mass import Mass, sapling
 from dealgraph.models.pairs import Flags, Floats, Indices, TopLists
 from dealgraph.models.selection import keep_best
-from dealgraph.models.compiled import interleave, kernel
 
 _sapling = kernel(sapling)
 
@@ -49,7 +49,9 @@ def _suffix_maxima(holders: Csr) -> Floats:
 
 
 @kernel
-def _row_maxima(rows: Csr, holders: Csr, ceilings: Floats, diagonal: Floats, k: Floats, first: int, stride: int) -> None:
+def _row_maxima(
+    rows: Csr, holders: Csr, ceilings: Floats, diagonal: Floats, k: Floats, first: int, stride: int
+) -> None:
     """Visit members from the largest down, and stop when those left cannot beat the best so far.
 
     Two bounds show that: each technology's largest remaining weight, and L[A,T]^2 <= L[A,A] * L[T,T].

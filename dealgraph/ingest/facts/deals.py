@@ -6,7 +6,7 @@ from datetime import date
 import polars as pl
 
 from dealgraph.graph.schema import ACQUIRED, SUBSIDIARY_OF, Tables
-from dealgraph.ingest.facts.merging import first_known, origins
+from dealgraph.ingest.facts.merging import days_since_last, first_known, origins
 from dealgraph.ingest.identity.companies import Identity
 from dealgraph.ingest.ledger import Judgement
 from dealgraph.ingest.outcomes import ACQUISITIONS
@@ -54,9 +54,9 @@ def _revised(stated: pl.DataFrame, identity: Identity) -> pl.DataFrame:
 
 def _merged(stated: pl.DataFrame) -> pl.DataFrame:
     stated = stated.sort(*_PAIR, "date", "precision", "price", "currency", "stake", nulls_last=True)
-    apart = pl.col("date").diff().over(*_PAIR, "source").dt.total_days() > SEPARATE_DAYS
+    apart = days_since_last(stated, *_PAIR, "source") > SEPARATE_DAYS
     # Each file that lists the second deal shows the gap; only the first of them starts it.
-    apart &= pl.col("date").diff().over(_PAIR).dt.total_days() > SEPARATE_DAYS // 2
+    apart &= days_since_last(stated, *_PAIR) > SEPARATE_DAYS // 2
     stated = stated.with_columns(deal=apart.fill_null(False)).with_columns(pl.col("deal").cum_sum())
     outcome = pl.col("outcome")
     counts = outcome.is_in(ACQUISITIONS)

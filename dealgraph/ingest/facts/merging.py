@@ -15,6 +15,13 @@ def first_known(*columns: str) -> pl.Expr:
     return pl.col(columns).filter(pl.col(columns[0]).is_not_null()).first()
 
 
+def days_since_last(frame: pl.DataFrame, *within: str) -> pl.Series:
+    """For rows in order of `date` within each group: the days since the group's row before, or null."""
+    grouped = frame.select("date", group=pl.struct(within).hash()).with_row_index().sort("group", "index")
+    gap = pl.when(pl.col("group") == pl.col("group").shift()).then(pl.col("date").diff().dt.total_days())
+    return grouped.select("index", gap=gap).sort("index")["gap"]
+
+
 def with_id(frame: pl.DataFrame, *key: str | pl.Expr) -> pl.DataFrame:
     """Add an `id` that depends on the natural key alone."""
     parts = [(pl.col(part) if isinstance(part, str) else part).cast(pl.String).fill_null("") for part in key]

@@ -3,7 +3,7 @@
 import polars as pl
 
 from dealgraph.graph.schema import INVESTED_IN, RAISED, ROUND, Tables
-from dealgraph.ingest.facts.merging import first_known, origins, with_id
+from dealgraph.ingest.facts.merging import days_since_last, first_known, origins, with_id
 from dealgraph.ingest.identity.companies import Identity
 from dealgraph.ingest.tables import Rows
 
@@ -18,8 +18,8 @@ def derive(rows: Rows, identity: Identity) -> Tables:
 
     # Within a file, rounds are kept apart by id, or else by type and amount. Rows of one round add investors.
     within = ["company", "amount", "date", "stated_as"]
-    gap = pl.col("date").diff().over("company", "amount").dt.total_days()
-    same_file = pl.col("date").diff().over("company", "amount", "source").dt.total_days().is_between(1, SAME_ROUND_DAYS)
+    gap = pl.lit(days_since_last(stated, "company", "amount"))
+    same_file = pl.lit(days_since_last(stated, "company", "amount", "source")).is_between(1, SAME_ROUND_DAYS)
     follows = (gap == 0) | ((gap <= SAME_ROUND_DAYS) & pl.col("amount").is_not_null() & ~same_file.fill_null(False))
     stated = stated.with_columns(run=~follows.fill_null(False)).with_columns(pl.col("run").cum_sum())
     stated = stated.with_columns(day=pl.col("date").min().over("run"))

@@ -12,6 +12,7 @@ from dealgraph.ingest.identity.records import Records, gather
 from dealgraph.ingest.identity.vocabulary import ENGLISH
 from dealgraph.ingest.ledger import Judgement
 from dealgraph.ingest.tables import Rows
+from dealgraph.memory import without_cycle_collection
 
 # The scheme whose key gives a company its id, where it has several. Unlisted ones come before `name`.
 _SCHEMES = ("id", "crunchbase", "crunchbase-uuid", "cik", "bvd", "cusip", "wikidata", "patentsview")
@@ -46,6 +47,7 @@ class Identity:
         return frame
 
 
+@without_cycle_collection()
 def identify(rows: Rows, judgements: Sequence[Judgement]) -> Identity:
     records = gather(rows)
     clusters, handovers = rules.cluster(records, judgements)
@@ -83,7 +85,7 @@ def _with_ids(records: Records, roots: pl.Series, judgements: Sequence[Judgement
     table = table.with_columns(own_id=hashed(table.select(unique).to_series()))
     rank = scheme.replace_strict({name: at for at, name in enumerate((*_SCHEMES, "name"))}, default=len(_SCHEMES) - 1)
     foremost = table.sort(
-        [rank, pl.col("export").list.max(), ~pl.col("listed"), "first", "seed", "own_id"],
+        [rank, "newest_export", ~pl.col("listed"), "first", "seed", "own_id"],
         descending=[False, True, False, False, False, False],
         nulls_last=True,
     )
@@ -115,9 +117,13 @@ def profiles(identity: Identity) -> pl.DataFrame:
     def gathered(values: pl.Expr, column: str, frame: pl.DataFrame = parties) -> pl.DataFrame:
         found = frame.select("company", values.alias(column))
         found = (found.explode(column) if found[column].dtype == pl.List else found).drop_nulls()
-        found = found.sort(column).unique(
-            ["company", pl.col(column).str.to_lowercase()], keep="first", maintain_order=True
+        several = pl.col("company").is_duplicated()
+        once = (
+            found.filter(several)
+            .sort(column)
+            .filter(pl.struct("company", pl.col(column).str.to_lowercase()).is_first_distinct())
         )
+        found = pl.concat([found.filter(~several), once])
         return found.group_by("company").agg(column)
 
     former = parties.explode("former_names").drop_nulls("former_names")

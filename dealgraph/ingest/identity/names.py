@@ -31,7 +31,7 @@ def fold(text: str) -> str:
     """Lower case, without accents."""
     if text.isascii():
         return text.lower()
-    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold().translate(_LETTERS)))
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text.casefold().translate(_LETTERS))).lower()
 
 
 @cache
@@ -39,13 +39,25 @@ def _forms() -> dict[str, str]:
     return {fold(form): family for form, family in vocabulary.legal_forms().items()}
 
 
+@cache
+def _form_starts() -> frozenset[str]:
+    return frozenset(form[: at + 1] for form in vocabulary.LEADING_FORMS for at in range(len(form)))
+
+
+@cache
+def _form_ends() -> frozenset[str]:
+    return frozenset(form[at:] for form in _forms() for at in range(len(form)))
+
+
 def _strip_forms(words: list[str]) -> tuple[list[str], list[str]]:
     """The words between the legal forms, and the forms. A name is never stripped to nothing."""
     known, found = _forms(), []
-    for length in range(min(_LONGEST_FORM, len(words) - 1), 0, -1):
+    for length in range(min(_LONGEST_FORM, len(words) - 1) if words[0] in _form_starts() else 0, 0, -1):
         if (form := "".join(words[:length])) in vocabulary.LEADING_FORMS:
             words, found = words[length:], [form]
             break
+    if words[-1] not in _form_ends():  # as for most names
+        return words, found
     length = min(_LONGEST_FORM, len(words) - 1)
     while length > 0:
         form = "".join(words[-length:])
@@ -74,7 +86,9 @@ def parse(text: str) -> Name:
     if len(words) > 1:
         words = [vocabulary.ABBREVIATIONS.get(word, word) for word in words]
     # `Fund 1 01` is not `Fund 101`, nor `Web 2.0` the same as `Web 20`.
-    core = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
+    core = "".join(words)
+    if not core.isalpha():
+        core = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words))
     families = frozenset(_forms()[form] for form in forms)
     if len(families) > 1:  # in `Arvo Company plc` and `Arvo GmbH & Co`, the other form is the telling one
         families -= {vocabulary.ENGLISH}

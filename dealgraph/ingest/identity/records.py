@@ -74,6 +74,7 @@ def gather(rows: Rows) -> Records:
         .agg(
             pl.col("key").first(),
             pl.col("export", "country", "domain").drop_nulls().unique(),
+            pl.col("export").max().alias("newest_export"),
             pl.col("listed").any(),
             pl.col("tentative").all(),
         )

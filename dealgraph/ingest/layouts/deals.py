@@ -28,7 +28,11 @@ def _zephyr(sheet: Sheet) -> None:
     # Where it has no figure, Zephyr writes `Unknown majority`, `Unknown minority` or `Unknown %`.
     for field in ("stake", "stake_before"):
         stake = sheet.text(field)
-        sheet.set(type=pl.when(stake.str.contains("(?i)minority") & (field == "stake")).then(stake).otherwise(sheet.text("type")))
+        sheet.set(
+            type=pl.when(stake.str.contains("(?i)minority") & (field == "stake"))
+            .then(stake)
+            .otherwise(sheet.text("type"))
+        )
         sheet.set(**{field: pl.when(stake.str.contains(r"\d")).then(stake)})
     for field in ("date", "status", "type", "stake", "stake_before"):
         sheet.set(**{field: sheet.text(field).forward_fill().over("deal")})

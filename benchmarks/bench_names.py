@@ -1,0 +1,44 @@
+"""Company identity as the list of names grows tenfold. Names are real assignees' words, recombined."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from measuring import DATA, apart, report, timed, with_peak
+
+from dealgraph.ingest.identity import companies, review
+from dealgraph.ingest.ledger import Ledger
+from dealgraph.ingest.load import Loader
+from dealgraph.ingest.options import ReadOptions
+from dealgraph.workspace import Workspace
+
+
+def names(count):
+    """A fifth of them are other spellings of the rest."""
+    random = np.random.default_rng(0)
+    words = pl.read_csv(DATA / "names/patentsview-assignees.csv.gz")["organization"].drop_nulls().str.split(" ")
+    heads, tails = words.list.first(), words.list.slice(1).list.join(" ")
+    first, second = (random.integers(len(words), size=count * 4 // 5) for _ in range(2))
+    made = heads.gather(first) + " " + tails.gather(second)
+    return pl.concat([made, made.sample(count // 5, seed=0).str.to_uppercase() + " INC"]).to_frame("name")
+
+
+def contest(count):
+    with tempfile.TemporaryDirectory() as folder:
+        names(count).write_csv(Path(folder, "names.csv"))
+        loader = Loader(Ledger.open(Workspace(Path(folder, "home"))), ReadOptions(), dry_run=False, keep_old=False)
+        loader.load([Path(folder, "names.csv")])
+        (seconds, identity), peak = with_peak(lambda: timed(lambda: companies.identify(loader.ledger.rows(), [])))
+    reviewing, _ = timed(lambda: review.doubtful_pairs(identity))
+    return {
+        "names": count,
+        "companies": identity.members["company"].n_unique(),
+        "join s": seconds,
+        "MB": peak,
+        "review s": reviewing,
+    }
+
+
+if __name__ == "__main__":
+    report("Company identity", [apart(contest, count) for count in (100_000, 1_000_000)])
