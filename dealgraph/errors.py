@@ -23,6 +23,10 @@ class MissingDataError(DealGraphError):
     """The workspace lacks the data or the run that an answer needs."""
 
 
+class FitError(DealGraphError):
+    """A model was fitted, but must not be published."""
+
+
 class DatabaseError(DealGraphError):
     """The database is unreachable or refused a statement."""
 

@@ -7,7 +7,7 @@ from typing import Concatenate, ParamSpec, Self
 
 import pandas as pd
 
-from dealgraph.api import explanation, judging, lists, loading, profile, querying, scoring, upkeep
+from dealgraph.api import activity, explanation, judging, lists, loading, profile, querying, scoring, upkeep
 from dealgraph.api.answer import Answer
 from dealgraph.errors import PartialError
 from dealgraph.graph.connection import Graph, Server
@@ -61,6 +61,8 @@ class DealGraph:
     backtest = _method(scoring.backtest)
     buyers = _method(lists.buyers)
     targets = _method(lists.targets)
+    acquirers = _method(activity.acquirers)
+    contagion = _method(activity.contagion)
     explain = _method(explanation.explain)
     company = _method(profile.company)
     cypher = _method(querying.cypher)

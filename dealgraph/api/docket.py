@@ -8,9 +8,11 @@ import polars as pl
 from dealgraph.api.answer import Row
 from dealgraph.api.lookup import Directory
 from dealgraph.errors import InputError
-from dealgraph.ingest import permalinks
+from dealgraph.ingest import numbers, permalinks
+from dealgraph.ingest.facts.deals import SEPARATE_DAYS
 from dealgraph.ingest.identity import companies
 from dealgraph.ingest.ledger import Judgement, Ledger
+from dealgraph.ingest.sheet import EARLIEST_YEAR
 
 
 class Docket:
@@ -72,6 +74,8 @@ class Docket:
         days = deals.filter(acquirer=buyer["id"], target=bought["id"])["date"]
         if days.is_empty():
             raise InputError(f"No file has a deal in which {buyer['name']} buys {bought['name']}.")
+        first, last = days.sort()[0], days.sort()[-1]
+        which = {"on": str(on or last), "only": (last - first).days <= SEPARATE_DAYS}
         listed = ", ".join(f"{name} = {value}" for name, value in changes.items() if name != "precision")
         summary = f"{buyer['name']} buys {bought['name']}: {listed}"
         self._decide(
@@ -79,5 +83,25 @@ class Docket:
             self._keys(buyer),
             self._keys(bought),
             summary,
-            {"on": str(on or days.sort()[-1]), **changes},
+            which | changes,
         )
+
+
+def checked_changes(day: date | None, price: float | None, currency: str | None, acquisition: bool | None) -> Row:
+    """A correction as plain values. It is stored for good, so nothing doubtful may pass."""
+    changes: Row = {} if acquisition is None else {"acquisition": bool(acquisition)}
+    if day is not None:
+        if not EARLIEST_YEAR <= day.year <= date.today().year + 1:
+            raise InputError(f"The date {day} is not between {EARLIEST_YEAR} and next year.")
+        changes |= {"date": str(day), "precision": "day"}
+    if price is not None:
+        if not 0 <= price < 1e30:
+            raise InputError("A price is a number of 0 or more.")
+        changes["price"] = float(price)
+    if currency is not None:
+        if numbers.unit(currency.lower()) != (1, currency.upper()):
+            raise InputError(f"{currency!r} is not a currency code such as USD.")
+        changes["currency"] = currency.upper()
+    if not changes:
+        raise InputError("Give what to correct: a date, a price, a currency, or whether it is an acquisition.")
+    return changes

@@ -10,6 +10,7 @@ from dealgraph.errors import InputError
 from dealgraph.graph import queries
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import ACQUIRED
+from dealgraph.models.pairs import Indices
 
 TERMS = 5
 
@@ -20,7 +21,7 @@ def explain(graph: Graph, acquirer: str, target: str) -> Answer:
     buyer, bought = reading.directory.find(acquirer), reading.directory.find(target)
     if buyer["id"] == bought["id"]:
         raise InputError(f"{acquirer!r} and {target!r} are the same company, {buyer['name']}.")
-    published = Published.open(reading, "mass")
+    published = Published.open(reading, None)
     row: Row = {
         "acquirer": buyer["name"],
         "acquirer_id": buyer["id"],
@@ -36,25 +37,47 @@ def explain(graph: Graph, acquirer: str, target: str) -> Answer:
         "reasons": [],
         "evidence": [],
     }
-    _mass(published, buyer, bought, row)
     run = published.run
+    notes = reading.notes(run)
+    for job, add in (("mass", _mass), ("lightgcn", _lightgcn)):
+        if job not in reading.current:
+            continue
+        model = Published.open(reading, job)
+        if (model.run.as_of, model.run.live) != (run.as_of, run.live):
+            notes.append(f"The {job} run is as of {model.run.as_of}, another date, so its score is left out.")
+        elif found := _pair(model, buyer, bought, row):
+            add(model, buyer, bought, *found, row)
+    row["reasons"] = list(dict.fromkeys(row["reasons"]))
     for deal in queries.neighbours(graph, bought["id"], ACQUIRED, outgoing=False):
         if run.live or deal["link"]["date"] < run.as_of:
             row["reasons"].append(f"{deal['other']['name']} bought {bought['name']} on {deal['link']['date']}")
             row["evidence"].append(f"the purchase by {deal['other']['name']}: {', '.join(deal['link']['origins'])}")
-    return Answer.of([row | {"as_of": run.as_of}], reading.notes(run))
+    return Answer.of([row | {"as_of": run.as_of}], notes)
 
 
-def _mass(published: Published, buyer: Row, bought: Row, row: Row) -> None:
-    fitted, firms = published.fitted, [published.row_of(buyer), published.row_of(bought)]
-    if firms[0] is None or firms[1] is None:
+def _pair(published: Published, buyer: Row, bought: Row, row: Row) -> tuple[Indices, str] | None:
+    """The two rows of the model, and the basis that has both; or None, with the reason added to `row`."""
+    firms = [published.row_of(buyer), published.row_of(bought)]
+    if None in firms:
         row["reasons"].append("one of the two was loaded after the last run")
-        return
+        return None
     pair = np.array(firms)
-    name = next((name for name, basis in fitted.bases.items() if basis.held[pair].all()), None)
-    if name is None:
-        row["reasons"].append("MASS needs patents for both companies, or categories for both")
-        return
+    for name, basis in published.fitted.bases.items():
+        if basis.held[pair].all():
+            return pair, name
+    row["reasons"].append("a score needs patents for both companies, or categories for both")
+    return None
+
+
+def _lightgcn(published: Published, buyer: Row, bought: Row, pair: Indices, name: str, row: Row) -> None:
+    basis = published.fitted.bases[name]
+    row |= {"lightgcn": float(basis.model.pairs(pair[:1], pair[1:])[0]), "basis": name}
+    if row["mass"] is None or row["mass"] <= 0:
+        row["reasons"] += reasons.bridged(basis, name, *pair)
+
+
+def _mass(published: Published, buyer: Row, bought: Row, pair: Indices, name: str, row: Row) -> None:
+    fitted = published.fitted
     basis = fitted.bases[name]
     score = float(basis.model.pairs(pair[:1], pair[1:])[0])
     overlap = reasons.overlaps(basis, pair[:1], pair[1:], TERMS)[0]

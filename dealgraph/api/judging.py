@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -108,18 +108,9 @@ def correct_deal(
     on: date | str | None = None,
 ) -> Answer:
     """Overrule the files on one deal. `on` picks among several between the pair; the default is the last."""
-    changes: dict[str, Any] = {
-        "price": price,
-        "currency": currency and currency.upper(),
-        "acquisition": acquisition,
-    }
-    if date is not None:
-        changes |= {"date": str(as_date(date, "--date")), "precision": "day"}
-    changes = {name: value for name, value in changes.items() if value is not None}
-    if not changes:
-        raise InputError("Give what to correct: a date, a price, a currency, or whether it is an acquisition.")
-    if not 0 <= changes.get("price", 0) < 1e30:
-        raise InputError("A price is a number of 0 or more.")
+    from dealgraph.api.docket import checked_changes
+
+    changes = checked_changes(None if date is None else as_date(date, "--date"), price, currency, acquisition)
     with _judging(graph) as docket:
         docket.correct(acquirer, target, changes, None if on is None else as_date(on, "--on"))
     return _listed(docket.decided)

@@ -1,19 +1,17 @@
 """Ranked buyers and targets."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
-from dealgraph.api import reasons
+from dealgraph.api import filters, reasons
 from dealgraph.api.answer import Answer, Row, as_list
+from dealgraph.api.filters import Texts
 from dealgraph.api.published import MODELS, Published
 from dealgraph.api.reading import Reading
 from dealgraph.errors import CompanyNotFoundError, InputError, MissingDataError
 from dealgraph.graph import queries
 from dealgraph.graph.connection import Graph
-from dealgraph.ingest.countries import country_code
 from dealgraph.jobs.similarity import STORED
 from dealgraph.models.pairs import Flags
 
@@ -29,8 +27,6 @@ COLUMNS = (
     "basis",
     "as_of",
 )
-MOST = 10_000
-Texts = str | Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,8 @@ class _Question:
     as_acquirer: bool
     top: int
     basis: str | None
-    wanted: pl.Expr  # of a company on the list
+    country: Texts
+    category: Texts
 
 
 def targets(
@@ -52,7 +49,7 @@ def targets(
     category: Texts = (),
 ) -> Answer:
     """The companies that each named one is most likely to buy."""
-    return _lists(graph, names, model, _Question(True, top, basis, _filter(country, category)))
+    return _lists(graph, names, model, _Question(True, top, basis, country, category))
 
 
 def buyers(
@@ -66,22 +63,11 @@ def buyers(
     category: Texts = (),
 ) -> Answer:
     """The companies most likely to buy each named one."""
-    return _lists(graph, names, model, _Question(False, top, basis, _filter(country, category)))
-
-
-def _filter(countries: Texts, categories: Texts) -> pl.Expr:
-    wanted = pl.col("id").is_not_null()
-    if countries:
-        wanted &= pl.col("country").is_in([country_code(country) for country in as_list(countries)])
-    if categories:
-        lower = [category.lower() for category in as_list(categories)]
-        wanted &= pl.col("categories").list.eval(pl.element().str.to_lowercase().is_in(lower)).list.any()
-    return wanted.fill_null(False)
+    return _lists(graph, names, model, _Question(False, top, basis, country, category))
 
 
 def _lists(graph: Graph, names: Texts, model: str | None, question: _Question) -> Answer:
-    if not 1 <= question.top <= MOST:
-        raise InputError(f"--top takes a number from 1 to {MOST:,}.")
+    filters.check_top(question.top)
     if question.basis not in (None, *STORED):
         raise InputError(f"--basis takes {' or '.join(STORED)}.")
     if not (typed := as_list(names)):
@@ -92,8 +78,8 @@ def _lists(graph: Graph, names: Texts, model: str | None, question: _Question) -
         raise CompanyNotFoundError("\n".join(map(str, companies)))
     published = Published.open(reading, model)
     pool = published.today if published.has_files else reading.directory.companies
-    wanted = pool.select(question.wanted).to_series().to_numpy()
     rows, notes, errors = [], reading.notes(published.run), []
+    wanted = filters.passing(pool, question.country, question.category, notes).to_numpy()
     for company in companies:
         try:
             if isinstance(company, CompanyNotFoundError):
@@ -145,10 +131,9 @@ def _scored(
 
     same = np.full(len(others), firm)
     acquirers, targets = (same, others) if question.as_acquirer else (others, same)
-    overlaps = reasons.overlaps(fitted.bases[basis], acquirers, targets, 3)
-    found = []
-    for other, score, overlap in zip(published.today[others].iter_rows(named=True), everyone, overlaps, strict=False):
-        why = reasons.in_words(overlap, basis, float(score))
+    found, shown = [], everyone[: len(others)]
+    explained = reasons.of_pairs(fitted.bases[basis], basis, acquirers, targets, shown)
+    for other, score, why in zip(published.today[others].iter_rows(named=True), shown, explained, strict=True):
         if (tied := np.count_nonzero(everyone == score) - 1) >= 3:
             why.append(f"tied with {tied:,} others")
         found.append((other, {"score": float(score), "reasons": why, "basis": basis}))

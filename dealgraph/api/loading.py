@@ -61,9 +61,10 @@ def forget(graph: Graph, source: str | Path) -> Answer:
         stamp.claim(graph)
         ledger = Ledger.open(workspace)
         gone = _matching(ledger.sources, str(source))
-        current = runs.stored(workspace)
-        tainted = [run for run in current if any(each.name in run.sources for each in gone)]
-        runs.record(workspace, [run for run in current if run not in tainted])
+        current, names = runs.stored(workspace), {each.name for each in gone}
+        tainted = [run for run in current if names & set(run.sources)]
+        history = [run for run in runs.past(workspace) if not names & set(run.sources)]
+        runs.record(workspace, [run for run in current if run not in tainted], history)
         sync.bring_up_to_date(graph, ledger.commit(sources=[each for each in ledger.sources if each not in gone]))
         notes = []
         for cut in {None if run.live else run.as_of for run in tainted}:
@@ -84,9 +85,8 @@ def _matching(sources: Sequence[Source], typed: str) -> list[Source]:
         return inside
     places: dict[Path, list[Source]] = {}
     for source in sources:
-        file = Path(source.path)
-        for place in (file, file.parent):
-            if parts and place.parts[-len(parts) :] == parts:
+        for place in {place for file in map(Path, [source.path, *source.copies]) for place in (file, file.parent)}:
+            if parts and (place.parts[-len(parts) :] == parts or place == path):
                 places.setdefault(place, []).append(source)
     if len(places) == 1:
         return places.popitem()[1]

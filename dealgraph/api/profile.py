@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from datetime import date
 
-from dealgraph.api.answer import Answer, Row
+import polars as pl
+
+from dealgraph.api.answer import Answer, Row, percent
 from dealgraph.api.reading import Reading
-from dealgraph.graph import queries, schema
+from dealgraph.graph import queries, runs, schema
 from dealgraph.graph.connection import Graph
 
 _PROFILE = (
@@ -26,7 +28,10 @@ def company(graph: Graph, name: str) -> Answer:
     """A company's profile, the sources that name it, and its timeline."""
     found = Reading.begin(graph).directory.find(name)
     stored = queries.profile(graph, found["id"])
-    events = sorted(_events(graph, found["id"]), key=lambda event: (event["date"] or date.min, event["event"]))
+    events = sorted(
+        [*_events(graph, found["id"]), *_forecasts(graph, found)],
+        key=lambda event: (event["date"] or date.min, event["event"]),
+    )
     row = {
         "company": found["name"],
         "company_id": found["id"],
@@ -78,3 +83,18 @@ def _events(graph: Graph, company: str) -> Iterator[Row]:
         yield event(year["date"], "patents", f"patents published in {year['year']}: {year['patents']:,}", {})
     for year in queries.articles_by_year(graph, company):
         yield event(year["date"], "news", f"stories in {year['year']}: {year['articles']:,}", {})
+
+
+def _forecasts(graph: Graph, company: Row) -> Iterator[Row]:
+    """What each run of the past said, by the last one made for each date."""
+    workspace, ids = graph.workspace, [f"{each}:buys" for each in (company["id"], *company["former_ids"])]
+    made = [run for run in (*runs.stored(workspace), *runs.past(workspace)) if run.job == "hawkes"]
+    for run in {run.as_of: run for run in reversed(made)}.values():
+        table = pl.scan_parquet(runs.folder(workspace, run.id) / f"{schema.FORECAST.name}.parquet", glob=False)
+        for chance in table.filter(pl.col("id").is_in(ids)).head(1).collect()["value"]:
+            yield {
+                "date": run.as_of,
+                "kind": "forecast",
+                "event": f"forecast: {percent(chance)} to buy within 12 months",
+                "origins": [],
+            }

@@ -12,12 +12,16 @@ from dealgraph.api.answer import Row
 from dealgraph.api.reading import Reading
 from dealgraph.errors import InputError, MissingDataError
 from dealgraph.graph import runs
-from dealgraph.graph.schema import MASS_SIMILAR, Element
+from dealgraph.graph.schema import GCN_SIMILAR, MASS_SIMILAR, Element
 from dealgraph.jobs.similarity import Similarity
+from dealgraph.models.lightgcn.embeddings import LightGCN
 from dealgraph.models.mass import Mass
 
 # The best model first, with its relationship and the way to read its files.
-MODELS: dict[str, tuple[Element, Callable[[Any], Any]]] = {"mass": (MASS_SIMILAR, Mass.from_arrays)}
+MODELS: dict[str, tuple[Element, Callable[[Any], Any]]] = {
+    "mass": (MASS_SIMILAR, Mass.from_arrays),
+    "lightgcn": (GCN_SIMILAR, LightGCN.from_arrays),
+}
 
 
 @lru_cache(maxsize=4)

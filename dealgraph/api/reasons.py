@@ -1,12 +1,14 @@
-"""A MASS score in plain words."""
+"""A pair's score in plain words."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from dealgraph.jobs.similarity import Basis
+from dealgraph.models.lightgcn.embeddings import LightGCN
 from dealgraph.models.mass import Mass
-from dealgraph.models.pairs import Indices
+from dealgraph.models.pairs import Floats, Indices
 
 NOUNS = {"patents": ("technology", "technologies"), "categories": ("category", "categories")}
 
@@ -41,3 +43,22 @@ def in_words(overlap: Overlap, basis: str, score: float) -> list[str]:
         listed = ", ".join(f"{label} ({share:.0%})" for label, share, _ in overlap.leading)
     reasons = [f"shares {extent}{', most of all' if overlap.common > len(overlap.leading) else ':'} {listed}"]
     return reasons + ["less overlap than chance would give portfolios of their size"] * (score < 0)
+
+
+def bridged(basis: Basis[LightGCN], name: str, acquirer: int, target: int) -> list[str]:
+    """LightGCN puts technologies near each other when the same companies hold both."""
+    bridges = [(basis.labels[a], basis.labels[b], near) for a, b, near in basis.model.bridges(acquirer, target, 3)]
+    shared = [theirs for theirs, ours, _ in bridges if theirs == ours]
+    close = [
+        f"the target's {theirs} lies near the acquirer's {ours} ({near:.2f})"
+        for theirs, ours, near in bridges
+        if theirs != ours and near > 0
+    ]
+    return [*[f"both have {', '.join(shared)}"] * bool(shared), *close] or [f"their {NOUNS[name][1]} are unrelated"]
+
+
+def of_pairs(basis: Basis[Any], name: str, acquirers: Indices, targets: Indices, scores: Floats) -> list[list[str]]:
+    if isinstance(basis.model, LightGCN):
+        return [bridged(basis, name, *pair) for pair in zip(acquirers, targets, strict=True)]
+    found = overlaps(basis, acquirers, targets, 3)
+    return [in_words(overlap, name, float(score)) for overlap, score in zip(found, scores, strict=True)]

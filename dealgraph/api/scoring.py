@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import date
 from importlib import import_module
+from pathlib import Path
 
 from dealgraph.api.answer import Answer, as_date, as_list
 from dealgraph.api.reading import Reading
@@ -12,7 +13,7 @@ from dealgraph.errors import InputError
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.snapshot import History
 
-BACKTESTS = ("patents",)
+BACKTESTS = ("patents", "acquirers")
 
 
 def refresh(graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str | None = None) -> Answer:
@@ -25,7 +26,7 @@ def refresh(graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str |
     return Answer.of([asdict(each) for each in done], notes, errors)
 
 
-def backtest(graph: Graph, task: str, *, years: str | int | None = None) -> Answer:
+def backtest(graph: Graph, task: str, *, years: str | int | None = None, report: str | Path | None = None) -> Answer:
     """How each model would have done in past years, such as `2010-2014`: one row a model, baselines included."""
     if task not in BACKTESTS:
         raise InputError(f"There is no backtest {task!r}. The backtests are: {', '.join(BACKTESTS)}.")
@@ -33,7 +34,15 @@ def backtest(graph: Graph, task: str, *, years: str | int | None = None) -> Answ
     with graph.workspace.writing():  # so that the graph stands still while it is read
         Reading.begin(graph)
         result = import_module(f"dealgraph.jobs.backtests.{task}").run(History(graph), graph.workspace, span)
-    return Answer.of(result.rows, result.notes)
+    if report is None:
+        return Answer.of(result.rows, result.notes)
+    from dealgraph.api.report import page
+
+    try:
+        Path(report).write_text(page(result), encoding="utf-8")
+    except OSError as error:
+        return Answer.of(result.rows, result.notes, [f"Cannot write {report}: {error.strerror}."])
+    return Answer.of(result.rows, [*result.notes, f"The report is in {report}"])
 
 
 def _years(text: str) -> range:

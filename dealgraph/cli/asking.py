@@ -11,6 +11,8 @@ from dealgraph.cli.output import Format
 from dealgraph.cli.running import Form, Home, explained, pairs, run
 
 app = Typer()
+Country = Annotated[list[str] | None, Option(help="List only companies of this country. Repeatable.")]
+Category = Annotated[list[str] | None, Option(help="List only companies of this category. Repeatable.")]
 
 
 @app.command("buyers", help="Rank the likely buyers of each company.")
@@ -20,12 +22,12 @@ def ranked(
     names: Annotated[list[str] | None, Argument(help="Names, aliases, tickers or ids.", show_default=False)] = None,
     source: Annotated[Path | None, Option("--from", metavar="FILE", help="Read names from a file, one a line.")] = None,
     top: Annotated[int, Option(help="The length of each list.")] = 10,
-    model: Annotated[str | None, Option(help="Default: the best one published.")] = None,
+    model: Annotated[str | None, Option(metavar="mass|lightgcn", help="Default: the best one published.")] = None,
     basis: Annotated[
         str | None, Option(metavar="patents|categories", help="Default: patents, where it has any.")
     ] = None,
-    country: Annotated[list[str] | None, Option(help="List only companies of this country. Repeatable.")] = None,
-    category: Annotated[list[str] | None, Option(help="List only companies of this category. Repeatable.")] = None,
+    country: Country = None,
+    category: Category = None,
     form: Form = Format.table,
     home: Home = None,
 ) -> None:
@@ -49,6 +51,38 @@ def ranked(
         "category": category,
     }
     run(context, home, form, lambda graph: operation(graph, asked, **options), view)
+
+
+@app.command()
+def acquirers(
+    context: Context,
+    names: Annotated[list[str] | None, Argument(help="Default: the likeliest.", show_default=False)] = None,
+    top: Annotated[int, Option(help="The length of the list.")] = 20,
+    country: Country = None,
+    category: Category = None,
+    form: Form = Format.table,
+    home: Home = None,
+) -> None:
+    """Rank earlier buyers by their chance of buying within 12 months."""
+    from dealgraph.api import activity
+
+    options: dict[str, Any] = {"top": top, "country": country, "category": category}
+    run(context, home, form, lambda graph: activity.acquirers(graph, names or (), **options), views.acquirers)
+
+
+@app.command()
+def contagion(
+    context: Context,
+    name: Annotated[str | None, Argument(help="Show only influence to and from this company.")] = None,
+    by: Annotated[str, Option(metavar="company|industry|profile", help="Whose influence to show.")] = "company",
+    top: Annotated[int, Option(help="The length of the list.")] = 20,
+    form: Form = Format.table,
+    home: Home = None,
+) -> None:
+    """Show whose deals set off whose, or what in a profile makes a buyer."""
+    from dealgraph.api import activity
+
+    run(context, home, form, lambda graph: activity.contagion(graph, name, by=by, top=top), views.without_ids)
 
 
 @app.command()
@@ -92,12 +126,13 @@ def cypher(
 @app.command()
 def backtest(
     context: Context,
-    task: Annotated[str, Argument(help="patents")],
+    task: Annotated[str, Argument(help="patents or acquirers.")],
     years: Annotated[str | None, Option(metavar="A-B", help="The years to test on.")] = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also draw it as a page.")] = None,
     form: Form = Format.table,
     home: Home = None,
 ) -> None:
     """Show how each model would have done in past years."""
     from dealgraph.api import scoring
 
-    run(context, home, form, lambda graph: scoring.backtest(graph, task, years=years), views.backtest)
+    run(context, home, form, lambda graph: scoring.backtest(graph, task, years=years, report=report), views.backtest)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dealgraph.api.answer import Answer, Row
+from dealgraph.api.answer import Answer, Row, percent
 from dealgraph.cli import output
 
 View = Callable[[Answer], None]
@@ -86,3 +86,22 @@ def doubts(answer: Answer) -> None:
         for row in answer.rows
     ]
     output.table(rows, ("company", "other", "reasons"))
+
+
+def acquirers(answer: Answer) -> None:
+    if answer.rows:
+        output.heading(f"Likely to buy within 12 months of {answer.rows[0]['as_of']}")
+        rows = [
+            row
+            | {
+                "chance": percent(row["probability"]),
+                "deals (80% range)": f"{row['expected_deals']:.1f} ({row['low']:.0f}-{row['high']:.0f})",
+            }
+            for row in answer.rows
+        ]
+        output.table(rows, ("rank", "company", "chance", "deals (80% range)", "reasons"))
+
+
+def without_ids(answer: Answer) -> None:
+    if answer.rows:
+        output.table(answer.rows, [name for name in answer.columns if not name.endswith("_id")])

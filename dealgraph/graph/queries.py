@@ -113,3 +113,38 @@ def holding(graph: Graph, companies: list[str], technology: str, before: str) ->
         before=before,
     )
     return rows[0] if rows else None
+
+
+def chances(graph: Graph, run: str, limit: int | None) -> list[Row]:
+    """Each company's chance of buying, the highest first."""
+    rows = graph.read(
+        "MATCH (c:Company)-[:HAS_FORECAST]->(f:Forecast) WHERE f.run = $run AND f.kind = 'buys' "
+        "WITH c, f ORDER BY f.value DESC, c.id LIMIT $limit RETURN collect([c.name, c.id, f.value]) AS found",
+        run=run,
+        limit=limit or MAX_ROWS,
+    )
+    return [dict(zip(("company", "company_id", "probability"), row, strict=True)) for row in rows[0]["found"]]
+
+
+def forecasts(graph: Graph, run: str, companies: list[str]) -> dict[tuple[str, str], Row]:
+    """By company and kind."""
+    rows = _rows(
+        graph,
+        "UNWIND $ids AS id MATCH (c:Company {id: id})-[:HAS_FORECAST]->(f:Forecast) WHERE f.run = $run "
+        "RETURN id, properties(f) AS forecast",
+        ids=companies,
+        run=run,
+    )
+    return {(row["id"], row["forecast"]["kind"]): row["forecast"] for row in rows}
+
+
+def excitations(graph: Graph, run: str, company: str | None, limit: int) -> list[Row]:
+    return _rows(
+        graph,
+        "MATCH (a:Company)-[e:EXCITES]->(b:Company) WHERE e.run = $run AND ($id IS NULL OR a.id = $id OR b.id = $id) "
+        "RETURN a.name AS source, a.id AS source_id, b.name AS excited, b.id AS excited_id, e.weight AS weight, "
+        "e.deals AS deals ORDER BY deals DESC, source_id, excited_id LIMIT $limit",
+        run=run,
+        id=company,
+        limit=limit,
+    )

@@ -14,6 +14,8 @@ from dealgraph.graph.schema import COMPANY, RUN, SCORES, Element, Tables
 from dealgraph.storage import flush, read_json, write_json
 from dealgraph.workspace import Workspace
 
+PAST_RUNS = 100  # of each job
+
 
 @dataclass(frozen=True)
 class Run:
@@ -31,10 +33,19 @@ def folder(workspace: Workspace, run_id: str) -> Path:
     return workspace.runs / run_id
 
 
+def _listed(workspace: Workspace, which: str) -> list[Run]:
+    runs = read_json(workspace.runs / "index.json", {}).get(which, [])
+    return [Run(**{**run, "as_of": date.fromisoformat(run["as_of"])}) for run in runs]
+
+
 def stored(workspace: Workspace) -> list[Run]:
     """The current runs, as the workspace records them."""
-    runs = read_json(workspace.runs / "current.json", [])
-    return [Run(**{**run, "as_of": date.fromisoformat(run["as_of"])}) for run in runs]
+    return _listed(workspace, "current")
+
+
+def past(workspace: Workspace) -> list[Run]:
+    """Replaced runs, the latest first. Their scores stay in the workspace as a dated history."""
+    return _listed(workspace, "past")
 
 
 def current(graph: Graph) -> dict[str, Run]:
@@ -61,10 +72,12 @@ def tables(workspace: Workspace, runs: Sequence[Run], companies: pl.DataFrame) -
                 scores = pl.read_parquet(path).with_columns(run=pl.lit(run.id), as_of=run.as_of)
                 parts.append(scores.select(pl.col(name).cast(kind) for name, kind in element.columns.items()))
         rows = pl.concat(parts)
-        for key, node in zip(element.keys, element.ends or (), strict=False):
+        for key, node in zip(element.keys, element.ends or (element,), strict=True):
             if node is COMPANY:
                 rows = rows.join(redirects, left_on=key, right_on="then", maintain_order="left")
                 rows = rows.with_columns(pl.col("now").alias(key)).drop("now")
+            else:  # a run's own node, which stands beside the last run's while it is published
+                rows = rows.with_columns(pl.format("{}:{}", "run", key).alias(key))
         if element.ends:
             rows = rows.filter(pl.col("start") != pl.col("end"))
         found[element] = rows.unique([*element.keys, "run"], keep="first")
@@ -89,18 +102,24 @@ def publish(
 
     both = [run, *(other for other in before if other != run)]
     difference.update(graph, tables(workspace, both, companies) | {RUN: _run_nodes(both, before)})
-    record(workspace, after, spare=before)  # a reader may be about to open the replaced run's model
+    record(workspace, after, [other for other in [*before, *past(workspace)] if other.id not in {r.id for r in after}])
     difference.update(graph, {RUN: _run_nodes(both, after)})
     difference.update(graph, tables(workspace, after, companies))
 
 
-def record(workspace: Workspace, runs: Sequence[Run], spare: Sequence[Run] = ()) -> None:
-    """Name the current runs, and delete the files of all others but `spare`."""
-    write_json(workspace.runs / "current.json", [asdict(run) for run in runs])
-    kept = {run.id for run in [*runs, *spare]}
+def record(workspace: Workspace, runs: Sequence[Run], history: Sequence[Run]) -> None:
+    """Name the current and the past runs, and delete every file that neither needs."""
+    place = {run.id: [r.job for r in history[:at]].count(run.job) for at, run in enumerate(history)}
+    history = [run for run in history if place[run.id] < PAST_RUNS]
+    write_json(workspace.runs / "index.json", {"current": list(map(asdict, runs)), "past": list(map(asdict, history))})
+    kept = {run.id for run in [*runs, *history]}
     for path in workspace.runs.iterdir():
         if path.is_dir() and path.name not in kept:
             shutil.rmtree(path)
+        elif place.get(path.name):  # the run just replaced keeps its model, which a reader may be about to open
+            for file in path.iterdir():
+                if file.stem not in {element.name for element in SCORES}:
+                    file.unlink()
 
 
 def nodes(graph: Graph) -> list[tuple[str, bool]]:

@@ -142,11 +142,26 @@ MASS_SIMILAR = Element(
     (COMPANY, COMPANY),
 )
 
+GCN_SIMILAR = Element("GCN_SIMILAR", "The same, by LightGCN", _PAIR, (COMPANY, COMPANY))
+EXCITES = Element(
+    "EXCITES",
+    "A deal by the first brings about `weight` deals by the second; `deals` is how many it accounts for so far",
+    {"weight": NUMBER, "deals": NUMBER, **_SCORED},
+    (COMPANY, COMPANY),
+)
+FORECAST = Element(
+    "Forecast",
+    "For the 12 months from `as_of`. Of kind `buys`, the chance of a deal; of kind `deals`, their expected number, "
+    "with the 10th and 90th percentiles",
+    {"kind": TEXT, "value": NUMBER, "low": NUMBER, "high": NUMBER, "reasons": TEXTS, **_SCORED},
+)
+HAS_FORECAST = Element("HAS_FORECAST", "Whose forecast", _SCORED, (COMPANY, FORECAST))
+
 FACTS = (
     *(COMPANY, ROUND, PATENT, TECHNOLOGY, ARTICLE, FINANCIALS, SOURCE),
     *(ACQUIRED, SUBSIDIARY_OF, RAISED, INVESTED_IN, FILED, PATENTS_IN, MENTIONS, REPORTED),
 )
-SCORES = (MASS_SIMILAR,)
+SCORES = (MASS_SIMILAR, GCN_SIMILAR, EXCITES, FORECAST, HAS_FORECAST)
 ELEMENTS = (*FACTS, RUN, *SCORES)
 
 

@@ -12,6 +12,7 @@ from dealgraph.graph.schema import (
     ACQUIRED,
     COMPANY,
     FILED,
+    INVESTED_IN,
     PATENT,
     PATENTS_IN,
     RAISED,
@@ -28,6 +29,7 @@ ELEMENTS_OF: Mapping[str, tuple[Element, ...]] = {
     "patents": (PATENT, FILED),
     "portfolios": (PATENTS_IN,),
     "rounds": (ROUND, RAISED),
+    "investments": (INVESTED_IN, RAISED),
 }
 
 
@@ -54,7 +56,8 @@ class History:
             return bulk.read(self._graph, element, columns).sort(element.keys)
 
         def with_company(nodes: pl.DataFrame) -> pl.DataFrame:
-            links = bulk.read(self._graph, ELEMENTS_OF[name][1], [])
+            link = ELEMENTS_OF[name][1]
+            links = bulk.read(self._graph, link, []) if nodes.height else link.empty()
             return links.select(company="start", id="end").join(nodes, on="id").sort("company", "id")
 
         match name:
@@ -72,6 +75,8 @@ class History:
                 counted = read("year", "weight", "counted").filter("counted")
                 columns = {"company": pl.col("start"), "technology": pl.col("end"), "date": pl.date("year", 12, 31)}
                 return counted.select("weight", **columns).sort(*columns)
+            case "investments":
+                return with_company(read("date").rename({"start": "investor", "end": "id"}))
             case _:
                 return with_company(read("date", "amount", "currency"))
 
@@ -84,6 +89,10 @@ class Snapshot:
     @property
     def live(self) -> bool:
         return self.cut is None
+
+    def earlier(self, day: date) -> "Snapshot":
+        """For a job that tests itself on its own past."""
+        return Snapshot(self._history, min(day, self.cut or day))
 
     def table(self, name: str) -> pl.DataFrame:
         """A table of `ELEMENTS_OF`, with nothing in it that became public on or after the cut.

@@ -48,6 +48,7 @@ def _frame(match: Match, records: Sequence[Record]) -> pl.DataFrame:
     texts = {str(index): [cells[index] for cells in table] for index in used}
     frame = pl.DataFrame(texts, dict.fromkeys(texts, pl.String))
     text = pl.all().str.strip_chars().str.strip_chars("\ufeff\u200b\x1a\0").str.replace(r'^="(.*)"$', "${1}")
+    text = text.str.replace_many(["&amp;", "&nbsp;"], ["&", " "]).str.strip_chars()
     frame = frame.select(pl.when(text != "").then(text))
     return frame.select(
         *(expression for name, columns in match.columns.items() for expression in _field(name, columns)),

@@ -41,6 +41,14 @@ def _year(digits: str) -> int:
     return int(digits) + (2000 if 2000 + int(digits) <= date.today().year + 1 else 1900)
 
 
+def ending_year(text: str) -> str:
+    """`2011/12`, `2011-2012` and `FY12` are the year 2012. Other text stays as it is."""
+    if short := re.fullmatch(r"(?i)fy ?'?(\d\d)", text):
+        return str(_year(short[1]))
+    span = re.fullmatch(r"(?i)(?:fy ?)?(\d{4}) ?[-/–] ?(?:\d\d)?(\d\d)", text)
+    return str(int(span[1]) + 1) if span and (int(span[1]) + 1) % 100 == int(span[2]) else text
+
+
 def _month_end(year: int, month: int) -> date:
     return date(year, month, calendar.monthrange(year, month)[1])
 
@@ -52,6 +60,8 @@ def _parse(text: str, order: str | None) -> tuple[date, str]:
     words = [part for part in parts if not part.isdecimal()]
     widths = [len(part) for part in digits]
     match words, widths:
+        case _ if ":" in text:
+            pass  # a time of day alone
         case [], [4]:
             return date(int(digits[0]), 12, 31), "year"
         case [], [5]:
@@ -65,11 +75,11 @@ def _parse(text: str, order: str | None) -> tuple[date, str]:
             return date(*map(int, digits)), "day"
         case [], [1 | 2, 1 | 2, 2 | 4]:
             day, month = map(int, digits[:2])
-            if order is None and day != month and min(day, month) <= 12:
-                raise InputError(
-                    f"the date {text!r} could be day first or month first, and the file's other dates do not "
-                    "settle it. Set --date-order dmy or --date-order mdy."
-                )
+            if order is None and day != month and min(day, month) <= 12 and max(day, month) <= 31:
+                fault = "could be day first or month first, and the other dates do not settle it"
+                if max(day, month) > 12:
+                    fault = "is in a column that mixes day-first and month-first dates"
+                raise InputError(f"the date {text!r} {fault}. Set --date-order dmy or --date-order mdy.")
             return date(_year(digits[2]), *((month, day) if order == "dmy" else (day, month))), "day"
         case [quarter], [4] if re.fullmatch(r"q[1-4]", quarter):
             return _month_end(int(digits[0]), 3 * int(quarter[1])), "quarter"

@@ -78,6 +78,8 @@ def _text(value: Any) -> str:
             return ""
         case float() if value.is_integer():
             return str(int(value))
+        case float() if len(str(value).partition(".")[2]) == 3:
+            return f"{value}0"  # so that no convention can read it as thousands
         case list():
             return "".join(f"{_text(item)}|" for item in value)
     return str(value)

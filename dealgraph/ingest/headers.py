@@ -19,6 +19,7 @@ from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.options import ReadOptions
 
 ROWS_ABOVE_HEADER = 30
+_BUYERS = {header.replace("_", "") for header in ["acquirer", *KINDS["deals"].fields["acquirer"].split()]}
 _SIGNS = str.maketrans({"%": " pct "} | {sign: f" {code} " for sign, code in numbers.CURRENCY_SIGNS.items()})
 
 
@@ -41,6 +42,11 @@ class Match:
     def missing(self) -> list[str]:
         required = KINDS[self.layout.kind].required if self.layout in PLAIN else self.layout.required
         return [needed for needed in required if not any(name in self.columns for name in needed.split("|"))]
+
+    @property
+    def unused(self) -> list[str]:
+        used = {column.index for columns in self.columns.values() for column in columns}
+        return [cell.strip() for index, cell in enumerate(self.header) if cell.strip() and index not in used]
 
     def describe(self) -> dict[str, str]:
         return {name: " or ".join(self.header[c.index].strip() for c in found) for name, found in self.columns.items()}
@@ -87,6 +93,8 @@ class _Header:
         for name, headers in layout.columns.items():
             known = self.money if name in MONEY else self.text
             columns = [column for header in headers.split() for column in known.get(_plain(header), [])]
+            if layout in PLAIN and name in MONEY:  # beside a deal value, `price` is the price of a share
+                columns = next(filter(None, (known.get(_plain(header)) for header in headers.split())), [])
             found[name] = [column for column in columns if column.index not in taken]
         return {name: columns for name, columns in (found | given).items() if columns}
 
@@ -107,7 +115,9 @@ def recognise(grids: Sequence[Grid], options: ReadOptions) -> Match:
     if best and not best.missing and _convincing(best, options):
         _check(best, options)
         return best
-    if best and len(best.columns) < 2:  # one known word may be chance, in any row
+    if best and not options.kind and any(_plain(header) in _BUYERS for header in best.unused):
+        best = next(m for m in matches if m.header is best.header and m.layout in PLAIN and m.layout.kind == "deals")
+    elif best and len(best.columns) < 2:  # one known word may be chance, in any row
         widest = max(matches, key=lambda match: sum(map(bool, match.header)))
         best = max((m for m in matches if m.header is widest.header), key=_merit)
     raise failures[0] if failures else _unknown(best)
@@ -131,13 +141,12 @@ def _convincing(match: Match, options: ReadOptions) -> bool:
     if options.kind or options.columns or match.layout not in PLAIN:
         return True
     used, width = len(match.columns), sum(map(bool, match.header))
-    # These kinds need so little that many other tables have it too.
-    return (
-        match.layout.kind not in ("companies", "funding", "news")
-        or used >= 3
-        or used == width
-        or (match.layout.kind == "companies" and 2 * used >= width)
-    )
+    if match.layout.kind not in ("companies", "funding", "news"):
+        return True
+    # These kinds need so little that many other tables have it too, tables of deals above all.
+    if any(_plain(header) in _BUYERS for header in match.unused):
+        return False
+    return used >= 3 or used == width or (match.layout.kind == "companies" and 2 * used >= width)
 
 
 def _check(match: Match, options: ReadOptions) -> None:
@@ -161,13 +170,11 @@ def _unknown(nearest: Match | None) -> UnknownLayoutError:
         return UnknownLayoutError("it is empty.")
     if any("\0" in cell or not "".join(cell.split()).isprintable() for cell in nearest.header):
         return UnknownLayoutError("it is not a table: it holds binary data.")
-    used = {column.index for columns in nearest.columns.values() for column in columns}
-    free = [cell.strip() for index, cell in enumerate(nearest.header) if cell.strip() and index not in used]
     kind = nearest.layout.kind
     hints = [f"--kind {kind}"]
     for needed in nearest.missing:
         name = needed.split("|")[0]
-        guess = process.extractOne(name, free, processor=str.lower, score_cutoff=70)
+        guess = process.extractOne(name, nearest.unused, processor=str.lower, score_cutoff=70)
         hints.append(f'--column "{name}={guess[0][:60] if guess else "HEADER"}"')
     lacking = ", ".join(needed.split("|")[0] for needed in nearest.missing)
     return UnknownLayoutError(

@@ -9,7 +9,7 @@ DATES = ("date", "filed", "founded", "renamed", "since", "until", "period_end", 
 
 @dataclass(frozen=True)
 class Kind:
-    fields: Mapping[str, str]  # field to its other headers, separated by spaces
+    fields: Mapping[str, str]  # field to its other headers, separated by spaces; it comes first unless listed
     required: tuple[str, ...]  # "a|b" needs one of the two
 
 
@@ -46,13 +46,14 @@ KINDS = {
     ),
     "deals": Kind(
         {
-            **_party("acquirer", "acquiror buyer"),
-            **_party("target", "acquiree"),
-            "date": "announced announced_on announcement_date date_announced deal_date year",
-            "price": "deal_value value",
+            **_party("acquirer", "acquiror buyer acquired_by purchaser"),
+            **_party("target", "acquiree acquired_company target_company"),
+            "date": "announced announced_on announcement_date date_announced deal_date acquisition_date acquired_on year",
+            "price": "deal_value price value",
             "currency": "",
             "status": "deal_status",
-            "stake": "stake_pct",
+            "stake": "stake_acquired",
+            "stake_percent": "stake_pct stake_acquired_pct pct_acquired",
             "type": "deal_type",
         },
         ("acquirer|acquirer_id", "target|target_id", "date"),

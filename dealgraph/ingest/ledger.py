@@ -5,7 +5,7 @@
 
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,7 @@ class Source:
     tables: list[str]
     first: str | None  # the dates of its first and last facts
     last: str | None
+    copies: list[str] = field(default_factory=list)  # other paths from which the same content was loaded
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,21 @@ class Ledger:
 
     @property
     def revision(self) -> str:
-        return fingerprint([DERIVATION, self._manifest()])
+        return fingerprint(
+            [
+                DERIVATION,
+                sorted((s.name, s.checksum, s.loaded_at) for s in self.sources),
+                self._manifest()["judgements"],
+            ]
+        )
 
     def files(self, source: Source) -> Path:
-        return self.folder / fingerprint([source.name, source.checksum])
+        return self.folder / source.checksum
 
-    def add(self, source: Source, rows: Rows, reports: Mapping[str, pl.DataFrame]) -> "Ledger":
-        """Commit a source, in place of any of the same name. `reports` are kept beside it as CSV."""
+    def add(
+        self, source: Source, rows: Rows, reports: Mapping[str, pl.DataFrame], others: Sequence[Source]
+    ) -> "Ledger":
+        """Commit a source, with the `others` that stay. `reports` are kept beside it as CSV."""
         folder = self.files(source)
         folder.mkdir(parents=True, exist_ok=True)
         for table in source.tables:
@@ -86,7 +95,7 @@ class Ledger:
                 (folder / f"{name}.csv").write_text(text, encoding="utf-8")
         for path in [*folder.iterdir(), folder]:
             flush(path)
-        return self.commit(sources=[*(other for other in self.sources if other.name != source.name), source])
+        return self.commit(sources=[*others, source])
 
     def commit(self, **changes: Any) -> "Ledger":
         ledger = replace(self, **changes)

@@ -1,7 +1,7 @@
 """Loads paths into the ledger, one source at a time. A source that cannot be read changes nothing."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import chain, count
 from pathlib import Path
@@ -55,6 +55,37 @@ class Loader:
         return outcomes
 
     def _file(self, path: Path) -> Iterator[Outcome]:
+        """Tables that the file no longer has, such as a renamed sheet, go once it has given one of their kind."""
+        outcomes = list(self._tables(path))
+        kinds, names = {outcome.kind for outcome in outcomes}, {outcome.source for outcome in outcomes}
+        gone = [
+            old for old in self.ledger.sources if old.path == str(path) and old.kind in kinds and old.name not in names
+        ]
+        parts = {source.part for source in self.ledger.sources if source.name in names}
+        gone = [old for old in gone if old.part not in parts]
+        if gone and not (self._dry_run or self._keep_old or any(outcome.status == "failed" for outcome in outcomes)):
+            self.ledger = self.ledger.commit(sources=self._without(gone))
+            outcomes[0].notes.append(f"It replaces {', '.join(old.name for old in gone)}.")
+        return iter(outcomes)
+
+    def _without(self, gone: Sequence[Source]) -> list[Source]:
+        """The sources less `gone`. Rows that were also loaded from a copy stay, as the copy's."""
+        kept = [source for source in self.ledger.sources if source not in gone]
+        for old in (old for old in gone if old.copies):
+            heir = Path(old.copies[0])
+            kept.append(replace(old, name=self._unused_name(heir, old.part), path=str(heir), copies=old.copies[1:]))
+        return kept
+
+    def _unchanged(self, same: Source, path: Path, outdated: Sequence[Source]) -> Outcome:
+        """The content is loaded already: from this path, from where it has moved away, or from a copy."""
+        if str(path) == same.path:
+            return self._outcome(same, "unchanged", [])
+        moved = not Path(same.path).exists()
+        now = replace(same, path=str(path)) if moved else replace(same, copies=sorted({*same.copies, str(path)}))
+        self.ledger = self.ledger.commit(sources=[now if s == same else s for s in self._without(outdated)])
+        return self._outcome(same, "unchanged", [f"{path} has the same content."])
+
+    def _tables(self, path: Path) -> Iterator[Outcome]:
         try:
             for document in documents.documents(path):
                 try:
@@ -72,8 +103,9 @@ class Loader:
         checksum = fingerprint([document.checksum, sheet, asdict(self._options)])
         here = [old for old in self.ledger.sources if (old.path, old.part) == (str(document.path), part)]
         same = next((old for old in self.ledger.sources if old.checksum == checksum), None)
-        if same and not self._dry_run and (same in here or not here):
-            return self._outcome(same, "unchanged", [] if same in here else [f"{document.path} is a copy of it."])
+        if same and not self._dry_run:
+            outdated = [old for old in here if old.kind == same.kind and not self._keep_old]
+            return self._unchanged(same, document.path, outdated[-1:])
         try:
             parsed = parse()
         except InputError as error:
@@ -103,7 +135,13 @@ class Loader:
         )
         notes = list(parsed.notes)
         if not self._dry_run:
-            self.ledger = self.ledger.add(source, parsed.rows, {"rejects": parsed.rejects, "warnings": parsed.warnings})
+            others = [
+                replace(other, copies=[copy for copy in other.copies if copy != source.path])
+                for other in self._without([old] if old else [])
+            ]
+            self.ledger = self.ledger.add(
+                source, parsed.rows, {"rejects": parsed.rejects, "warnings": parsed.warnings}, others
+            )
         if old:
             notes.append(f"It replaces the {old.read - old.rejected:,} rows loaded from this path before.")
         if parsed.warnings.height:

@@ -14,7 +14,7 @@ _DOLLARS = {"us$": "USD", "c$": "CAD", "ca$": "CAD", "a$": "AUD", "au$": "AUD", 
 _SCALES = {
     **dict.fromkeys(["k", "th", "thousand", "thousands", "000", "000s"], 1e3),
     **dict.fromkeys(["m", "mm", "mn", "mil", "mio", "mln", "million", "millions"], 1e6),
-    **dict.fromkeys(["b", "bn", "bil", "billion", "billions"], 1e9),
+    **dict.fromkeys(["b", "bn", "bil", "mrd", "billion", "billions"], 1e9),
     **dict.fromkeys(["in", "of", "us", "lcu"], 1.0),
 }
 MISSING = r"(?i)^(n\.?/?a\.?|#n/a|n\.?[sm]\.?|null|none|nan|nat|unknown|undisclosed|not disclosed|tbd|\?|[-–—.]+)$"
@@ -53,7 +53,7 @@ def _readings(text: str) -> tuple[dict[str, float], bool, str | None]:
     factor, currency = 1.0, None
     for word in re.findall(r"[a-z]{1,2}\$|[a-z]+|\S", around):
         if sign := _DOLLARS.get(word) or CURRENCY_SIGNS.get(word):
-            currency = sign
+            currency = currency or sign
         elif named := unit(word):
             factor, currency = factor * named[0], named[1] or currency
         elif word not in "()+-%*":

@@ -1,6 +1,5 @@
 """What a user can say about a file that the file does not say itself."""
 
-import codecs
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -29,6 +28,6 @@ class ReadOptions:
         if unknown := sorted(set(self.columns) - known):
             raise InputError(f"--column has no field {unknown[0]!r}. The fields are: {', '.join(sorted(known))}.")
         try:
-            codecs.getincrementaldecoder(self.encoding or "utf-8")
+            " ".encode(self.encoding or "utf-8")
         except LookupError as error:
             raise InputError(f"--encoding {self.encoding!r} is not a known encoding.") from error

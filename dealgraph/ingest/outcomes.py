@@ -8,12 +8,13 @@ ACQUISITIONS = ("completed", "announced")
 _STATUSES = {
     "rumour": r"rumou?r|speculat|seeking|intended|intent|talks|status unknown|^(r|dr|i|s|sw|iw|un)$",
     "withdrawn": r"withdr|cancel|terminat|abandon|fail|lapse|reject|postpon|block|expire|abort|called off|^w$"
-    r"|\b(not|in|un) ?complete",
+    r"|\b(not?|in|un)[ -]?(yet )?(complet|closed|acquired|signed|agreed|deal|done)|\blost\b|\bdead\b",
     "announced": r"announc|pending|agree|signed|definitive|awaiting|unconditional|partially|progress|^(p|u|pc)$",
     "completed": r"complete|closed|done|effective|acquired|final|^c$",
 }
 _NO_CONTROL = (
-    r"minority|joint.?venture|buy.?back|repurchase|self.?tender|\bipo\b|public offering|capital increase|demerger"
+    r"minority|joint.?venture|\bjv\b|buy.?back|repurchase|self.?tender|\bipo\b|public offering|capital increase"
+    r"|demerger|investment|funding|partnership|alliance|licens"
 )
 
 
@@ -24,7 +25,8 @@ def of_status(status: str) -> str | None:
 
 def buys_control(deal_type: str) -> bool:
     text = deal_type.casefold()
-    if re.search(_NO_CONTROL, text):
+    if re.search(_NO_CONTROL, text) and not re.search(r"majority|buy.?out", text):
         return False
-    held_before = re.search(r"increased from (\d+)", text)  # Zephyr: `Acquisition increased from 60% to 100%`
-    return not (held_before and int(held_before[1]) > 50)
+    # `Acquisition 20%`, or Zephyr's `Acquisition increased from 60% to 100%`.
+    *before, after = map(float, re.findall(r"(\d+(?:\.\d+)?) ?%", text) or [100])
+    return after > 50 and max(before, default=0) <= 50

@@ -4,9 +4,11 @@ from collections.abc import Callable
 
 import polars as pl
 
-from dealgraph.ingest import limits, permalinks, tables
+from dealgraph.ingest import limits, permalinks, tables, websites
 from dealgraph.ingest.countries import country_code
 from dealgraph.ingest.sheet import Sheet, by_item, by_value
+
+MANGLED = r"^\d[.,]\d+E\+\d\d$"
 
 
 def _keys(ids: pl.Series, scheme: str) -> list[pl.Series]:
@@ -37,11 +39,18 @@ class Parties:
         ids = sheet.series(pl.coalesce(sheet.text(f"{role}_id"), pl.when(is_permalink).then(name)))
         by_id, export = _keys(ids, self._scheme)
         name = pl.when(~is_permalink).then(name)
-        key = pl.lit(sheet.series(pl.coalesce(by_id, "name:" + name)))
+        country = by_value(sheet.series(sheet.text(f"{role}_country")), country_code, pl.String)
+        # Namesakes with no ids are told apart by where they are.
+        place = (pl.lit(country), websites.domain(sheet.text(f"{role}_website")))
+        by_name = pl.when(name.is_not_null()).then(
+            pl.concat_str("name:" + name, *place, separator="\0", ignore_nulls=True)
+        )
+        key = pl.lit(sheet.series(pl.coalesce(by_id, by_name)))
+        mangled = pl.lit(ids).str.contains(MANGLED)
+        sheet.reject(mangled, f"a spreadsheet has rounded the {role}'s id to scientific notation")
         self._refuse_long(role, pl.max_horizontal(name.str.len_chars(), sheet.text(f"{role}_id").str.len_chars()))
         if required:
             sheet.reject(key.is_null(), f"no {role}")
-        country = by_value(sheet.series(sheet.text(f"{role}_country")), country_code, pl.String)
         # `NYSE: ARV` and `BRK.B` are the tickers ARV and BRK-B.
         ticker = pl.element().str.to_uppercase().str.replace(r"^.*:\s*", "").str.replace_all(r"[./ ]", "-")
         details: dict[str, pl.Expr | pl.Series] = {
@@ -49,7 +58,9 @@ class Parties:
             "export": export,
             "link": permalinks.key(sheet.text(f"{role}_link")),
             "name": name,
-            "tickers": sheet.items(f"{role}_ticker", commas=True).list.eval(ticker),
+            "tickers": sheet.items(f"{role}_ticker", commas=True).list.eval(
+                ticker.filter(~ticker.is_in(["PRIVATE", "UNLISTED", "DELISTED"]))
+            ),
             "categories": sheet.items(f"{role}_categories", commas=True),
             "country": country,
             "region": sheet.text(f"{role}_region"),

@@ -10,7 +10,7 @@ from dealgraph.errors import UnknownLayoutError
 from dealgraph.ingest import grids, headers, tables, tidy
 from dealgraph.ingest.chunks import chunks
 from dealgraph.ingest.documents import Document
-from dealgraph.ingest.layouts import feeds, gdelt, sec, uspto
+from dealgraph.ingest.layouts import PLAIN, feeds, gdelt, sec, uspto
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.options import ReadOptions
 from dealgraph.ingest.parties import Parties
@@ -46,7 +46,10 @@ def readings(document: Document, options: ReadOptions) -> Iterator[tuple[str, Ca
 
 def _table(candidates: list[grids.Grid], options: ReadOptions) -> Parsed:
     match = headers.recognise(candidates, options)
-    return _tidy(match.layout, match.describe(), chunks(match), options)
+    parsed = _tidy(match.layout, match.describe(), chunks(match), options)
+    if match.layout in PLAIN and match.unused:
+        parsed.notes.append(f"These columns are not read: {', '.join(match.unused[:20])}. --column can map them.")
+    return parsed
 
 
 @without_cycle_collection()

@@ -13,6 +13,9 @@ from dealgraph.ingest.options import ReadOptions
 
 EARLIEST_YEAR = 1790
 _NUMBERS = (*MONEY, "stake", "weight")
+# `NA`, `None` and `Null` are real names, so in these fields only what can be no name counts as blank.
+_WORDS = ("name", "company", "acquirer", "target", "assignees", "investors", "title", "body", "problem")
+_NO_NAME = r"(?i)^(n/a|n\.a\.?|#n/a|unknown|undisclosed|not disclosed|tbd|\?|[-–—.]+)$"
 PROBLEMS = pl.Schema({"row": pl.Int64, "reason": pl.String, "values": pl.String})
 
 
@@ -52,6 +55,13 @@ class Sheet:
         self._raw = self.frame = chunk.frame
         self._options = options
         self._decimal_point_assumed = chunk.decimal_point_assumed
+        for name in (name for name, kind in chunk.frame.schema.items() if kind == pl.String):
+            text = pl.col(name)
+            blank = text.str.contains(_NO_NAME if name in _WORDS else numbers.MISSING)
+            namibia = (text == "NA") & name.endswith("country")
+            if name == "id" or name.endswith("_id"):
+                text = text.str.replace(r"^(\d+)\.0$", "${1}")  # saved from a column of floats
+            self.set(**{name: pl.when(~blank | namibia).then(text)})
         self.set(problem=self.text("problem"), warning=pl.lit(None, pl.String))
         self.notes: list[str] = []
 
@@ -80,9 +90,8 @@ class Sheet:
             self.reject(self.text(field).is_null(), f"no {field}")
 
     def _stated(self, field: str) -> pl.Series:
-        """The field's text in rows that are still good, with `n.a.` and its like as null."""
-        text = self.text(field)
-        return self.series(pl.when(~text.str.contains(numbers.MISSING) & pl.col("problem").is_null()).then(text))
+        """The field's text in rows that are still good."""
+        return self.series(pl.when(pl.col("problem").is_null()).then(self.text(field)))
 
     def _settle(self, field: str, texts: pl.Series, values: pl.Series, fault: pl.Series | str, strict: bool) -> None:
         """Set `field` to `values`. Text that gave none rejects its row if `strict`, and is otherwise left out."""
@@ -108,7 +117,8 @@ class Sheet:
         return found["precision"]
 
     def year(self, field: str) -> None:
-        self.set(**{field: self.text(field).str.replace(r"^([12])[,. ](\d{3})$", "${1}${2}")})
+        text = self.text(field).str.replace(r"^([12])[,. ](\d{3})$", "${1}${2}")
+        self.set(**{field: by_value(self.series(text), dates.ending_year, pl.String)})
         self.date(field)
         self.set(**{field: pl.col(field).dt.year()})
         self.require(field)
@@ -132,14 +142,19 @@ class Sheet:
             values = values.set((values < least).fill_null(False), None)
         self._settle(field, texts, values, "is no number" + ("" if least is None else f" of {least} or more"), strict)
         if field in MONEY:
-            stated = pl.coalesce(self.text(f"{field}_currency"), self.text("currency"), pl.lit(found["currency"]))
+            in_cell = pl.lit(found["currency"])
+            stated = pl.coalesce(self.text(f"{field}_currency"), self.text("currency"), in_cell)
+            # A cell's own currency overrules the header's, but a bare `$` may be any dollar.
+            stated = pl.when(in_cell != "USD").then(in_cell).otherwise(stated)
             self.set(currency=stated.str.to_uppercase().replace(numbers.CURRENCY_SIGNS))
 
     def items(self, field: str, *, commas: bool = False) -> pl.Series:
         """`field` split at `;` and `|`. With `commas`, also at those, unless the column uses the other two."""
         if not self.has(field):
             return self.series(pl.repeat([], pl.len(), dtype=pl.List(pl.String)).alias(field))
-        texts = self.series(self.text(field).str.replace(r"^[\[{](.*)[\]}]$", "${1}"))
+        # Lists as Python, JSON and PostgreSQL write them.
+        listed = self.text(field).str.extract(r"""^\[['"](.*)['"]\]$""").str.replace_all(r"""['"], ?['"]""", "|") + "|"
+        texts = self.series(pl.coalesce(listed, self.text(field).str.replace(r"^\[\]$|^\{(.*)\}$", "${1}")))
         if commas and not texts.str.contains(r"[;|]").any():
             # The comma in `Arvo, Inc.` separates nothing.
             texts = texts.str.replace_all(r"(?i),(\s*(inc|llc|ltd|l\.?p|co|corp|s\.?a|plc|jr)\b)", "\0${1}")

@@ -1,6 +1,7 @@
 """The ledger's tables, storage format 1. Each row keeps its `row` in the file, and names parties by raw key.
 
 A key is `scheme:id` where the file gives an id, and `name:` plus the name as written where it does not.
+After a NUL may follow what else tells it apart: for a name, its country and website.
 """
 
 import polars as pl

@@ -7,8 +7,7 @@ import polars as pl
 from dealgraph.ingest import codes, limits, outcomes, people
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.layouts.layout import Layout
-from dealgraph.ingest.numbers import MISSING
-from dealgraph.ingest.parties import Parties, tidy_name
+from dealgraph.ingest.parties import MANGLED, Parties, tidy_name
 from dealgraph.ingest.sheet import Sheet, by_item, by_value, quoted
 from dealgraph.ingest.tables import Rows
 
@@ -20,13 +19,8 @@ def _companies(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     sheet.reject(text("name").is_null() & text("id").is_null(), "no name")
     for field in ("founded", "renamed", "since"):
         sheet.date(field, strict=False, earliest=1300)
-    # Namesakes in a list with no ids are told apart by what differs between them.
-    namesake = [
-        pl.when(text(field).drop_nulls().n_unique().over("name") > 1).then(pl.format("{} ({})", "name", text(field)))
-        for field in ("website", "country")
-    ]
-    sheet.set(company="name", company_id=pl.coalesce(text("id"), *namesake))
-    sheet.set(**{f"company_{field}": text(field) for field in ("ticker", "country", "region")})
+    sheet.set(company="name", company_id=text("id"))
+    sheet.set(**{f"company_{field}": text(field) for field in ("ticker", "country", "region", "website")})
     parties.one(
         "company",
         aliases=pl.concat_list(tidy_name(text("legal_name")), sheet.items("aliases", commas=True)).list.drop_nulls(),
@@ -49,6 +43,8 @@ def _deals(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     text = sheet.text
     if layout.scheme != "crunchbase":
         sheet.reject(text("acquirer").str.contains(_UNNAMED_BUYER), "the buyer is not named")
+    if layout.scheme == "id" and _numbered_apart(sheet):
+        sheet.set(**{f"{role}_id": f"{role} " + text(f"{role}_id") for role in ("acquirer", "target")})
     parties.one("acquirer")
     parties.one("target")
     sheet.set(precision=sheet.date("date"))
@@ -57,21 +53,25 @@ def _deals(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     sheet.reject(pl.lit(pl.Series([_one_party(*pair) for pair in pairs], dtype=pl.Boolean)), "a company buys itself")
     sheet.number("price", strict=False, least=0)
 
-    in_percent = sheet.series(text("stake").str.contains("%")).any() or layout.scheme != "id"
+    in_percent = (
+        sheet.series(text("stake").str.contains("%")).any() or sheet.has("stake_percent") or layout.scheme != "id"
+    )
+    sheet.set(stake=pl.coalesce(text("stake_percent"), text("stake")))
     for field in ("stake", "stake_before"):
         sheet.number(field, least=0)
     if not in_percent and sheet.series(pl.col("stake").max() <= 1).item():
         sheet.set(stake=pl.col("stake") * 100)  # a column of fractions
     sheet.reject(pl.col("stake") > 100, "the stake is above 100%")
 
-    status = sheet.series(pl.when(~text("status").str.contains(MISSING)).then(text("status")))
+    status = sheet.series(text("status"))
     sheet.set(status=status, outcome=by_value(status, outcomes.of_status, pl.String))
     unknown = pl.format("status {} is none of completed, announced, withdrawn, rumour", quoted(pl.col("status")))
     sheet.reject(pl.col("outcome").is_null(), unknown)
     kind = sheet.series(text("type"))
     control = pl.lit(by_value(kind, outcomes.buys_control, pl.Boolean))
     minority = (pl.col("stake") <= 50) | (pl.col("stake_before") > 50) | ~control
-    stated = pl.coalesce("outcome", by_value(kind, outcomes.of_status, pl.String), pl.lit("announced"))
+    rumour = pl.when(text("type").str.contains("(?i)rumou?r")).then(pl.lit("rumour"))
+    stated = pl.coalesce("outcome", rumour, pl.lit("announced"))
     sheet.set(outcome=pl.when(minority).then(pl.lit("minority")).otherwise(stated))
 
     deals = sheet.good().with_columns(currency=pl.when(pl.col("price").is_not_null()).then("currency"))
@@ -82,9 +82,23 @@ def _deals(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     return {"deals": deals}
 
 
+def _numbered_apart(sheet: Sheet) -> bool:
+    """Whether buyers and targets each have their own series of ids, so that one id means two companies."""
+    acquirers, targets = (
+        sheet.frame.select(id=sheet.text(f"{role}_id"), name=sheet.text(role))
+        .drop_nulls()
+        .sort("name")
+        .unique("id", keep="first")
+        for role in ("acquirer", "target")
+    )
+    both = acquirers.join(targets, on="id").select("name", "name_right")
+    return 2 * sum(names.related(*map(names.parse, pair)) for pair in both.iter_rows()) < both.height
+
+
 def _one_party(key: str | None, other: str | None) -> bool:
     if key and other and key.startswith("name:") and other.startswith("name:"):
-        return names.same(names.parse(key[5:]), names.parse(other[5:]))
+        (one, *here), (two, *there) = key[5:].split("\0"), other[5:].split("\0")
+        return names.same(names.parse(one), names.parse(two)) and not names.clash(set(here), set(there))
     return key == other
 
 
@@ -104,6 +118,7 @@ def _canonical_codes(texts: pl.Series) -> pl.Series:
 def _patents(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     text = sheet.text
     sheet.require("id")
+    sheet.reject(pl.col("id").str.contains(MANGLED), "a spreadsheet has rounded the id to scientific notation")
     dated = sheet.has("date") or sheet.has("filed")
     sheet.set(precision=sheet.date("date"))
     sheet.set(filed=pl.when(pl.col("date").is_null()).then(text("filed")))
@@ -222,7 +237,7 @@ def _financials(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
         company, year, row = twice.select("company", "fiscal_year", "row").row(0)
         sheet.notes.append(
             f"{twice.height:,} rows share their company and fiscal year with another and differ from it, the first "
-            f"{company.split(':', 1)[1]} {year} in row {row}. All are kept, marked as disputed."
+            f"{company.split(':', 1)[1].split(chr(0))[0]} {year} in row {row}. All are kept, marked as disputed."
         )
     return {"financials": accounts}
 

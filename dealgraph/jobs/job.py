@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ Settings = Mapping[str, Any]
 class Result:
     scores: Tables
     save_model: Callable[[Path], None]
+    day: date
     notes: Sequence[str] = ()
 
 
@@ -24,7 +26,7 @@ class Result:
 class Job:
     name: str
     reads: tuple[str, ...]  # tables of the snapshot
-    run: Callable[[Snapshot, Settings], Result]  # raises MissingDataError where it has nothing to work on
+    run: Callable[[Snapshot, Settings], Result]  # may raise MissingDataError or FitError
     choices: Mapping[str, Sequence[Any]] = field(default_factory=dict)  # for each setting; the default first
     version: int = 1  # raise it when the same inputs give other scores or files than before
 

@@ -14,10 +14,7 @@ SHARED_STORED = 3
 
 def fit(snapshot: Snapshot, settings: Settings) -> Similarity[Mass]:
     companies = market.of(snapshot)
-    data = {
-        "patents": portfolios.of_patents(snapshot, companies, settings["level"]),
-        "categories": portfolios.of_categories(snapshot, companies),
-    }
+    data = portfolios.bases(snapshot, companies, settings["level"])
     variant = VARIANTS[settings["variant"]]
     return Similarity.fit(companies, data, lambda held: Mass.fit(held.matrix, variant, held.members))
 
@@ -32,7 +29,7 @@ def _with_shared(pairs: pl.DataFrame, basis: Basis[Mass]) -> pl.DataFrame:
 def _run(snapshot: Snapshot, settings: Settings) -> Result:
     fitted = fit(snapshot, settings)
     pairs = pl.concat(_with_shared(pairs, fitted.bases[name]) for name, pairs in fitted.stored_pairs().items())
-    return Result({MASS_SIMILAR: pairs}, fitted.save)
+    return Result({MASS_SIMILAR: pairs}, fitted.save, snapshot.day(portfolios.READS))
 
 
-JOB = Job("mass", portfolios.READS, _run, {"level": ("group", "subclass", "code"), "variant": tuple(VARIANTS)})
+JOB = Job("mass", portfolios.READS, _run, {"level": portfolios.LEVELS, "variant": tuple(VARIANTS)})

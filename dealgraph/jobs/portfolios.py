@@ -11,6 +11,7 @@ from dealgraph.ingest import codes
 from dealgraph.jobs.market import Market, rows_in
 from dealgraph.models.pairs import Flags
 
+LEVELS = ("group", "subclass", "code")
 READS = ("companies", "deals", "parents", "patents", "portfolios")
 
 
@@ -46,8 +47,17 @@ def of_patents(snapshot: Snapshot, market: Market, level: str, *, roll_up: bool 
     return Portfolios(matrix, labels, on_top & (np.diff(matrix.indptr) > 0))
 
 
-def of_categories(snapshot: Snapshot, market: Market) -> Portfolios:
+def category_entries(snapshot: Snapshot) -> pl.DataFrame:
+    """A row for each `company` and `label`, in one spelling."""
     stated = snapshot.table("companies").select(company="id", label="categories").explode("label")
-    entries = stated.with_columns(pl.col("label").str.to_lowercase().str.replace_all("_", " "), weight=1.0)
-    matrix, labels = _matrix(market, entries.filter(pl.col("label") != "other").unique())
+    entries = stated.with_columns(pl.col("label").str.to_lowercase().str.replace_all("_", " "))
+    return entries.filter(pl.col("label") != "other").unique()
+
+
+def of_categories(snapshot: Snapshot, market: Market) -> Portfolios:
+    matrix, labels = _matrix(market, category_entries(snapshot).with_columns(weight=1.0))
     return Portfolios(matrix, labels, market.flags("exists") & (np.diff(matrix.indptr) > 0))
+
+
+def bases(snapshot: Snapshot, market: Market, level: str) -> dict[str, Portfolios]:
+    return {"patents": of_patents(snapshot, market, level), "categories": of_categories(snapshot, market)}

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from dealgraph import progress
-from dealgraph.errors import InputError, MissingDataError
+from dealgraph.errors import FitError, InputError, MissingDataError
 from dealgraph.graph import runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
 from dealgraph.ingest import sync
 from dealgraph.ingest.ledger import Ledger
-from dealgraph.jobs import mass
+from dealgraph.jobs import hawkes, lightgcn, mass
 from dealgraph.jobs.job import Job
 from dealgraph.storage import fingerprint
 
-JOBS = {job.name: job for job in (mass.JOB,)}
+JOBS = {job.name: job for job in (mass.JOB, lightgcn.JOB, hawkes.JOB)}
 LONG_SILENCE = timedelta(days=400)
 _TABLE_OF_KIND = {"funding": "rounds"}
 
@@ -55,9 +55,10 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
     try:
         with progress.step(f"Running {job.name}"):
             result = job.run(snapshot, settings)
-    except MissingDataError as error:
-        return Refreshed(job.name, snapshot.cut, "no data", round(time.perf_counter() - started, 2), [str(error)])
-    day = snapshot.day(job.reads)
+    except (MissingDataError, FitError) as error:
+        status = "failed" if isinstance(error, FitError) else "no data"
+        return Refreshed(job.name, snapshot.cut, status, round(time.perf_counter() - started, 2), [str(error)])
+    day = result.day
     notes = [*result.notes, *_silences(ledger, job, day)]
     sources = sorted(source.name for source in ledger.sources)
     run = runs.Run(run_id, job.name, day, snapshot.live, reads, inputs, sources, notes)

@@ -12,7 +12,7 @@ from dealgraph.models.pairs import Floats
 def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Floats) -> None:
     """Fill `best` and `scores` (given as -1 and -inf) in order; equal values by label.
 
-    `maxima` is working space, twice as long as `best`.
+    `maxima` is working space, at least twice as long as `best`.
     """
     count, lanes = len(best), len(maxima)
     bar = -np.inf
@@ -44,3 +44,11 @@ def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Fl
                 to, source = np.uint64(other), np.uint64(other - 1)
                 best[to], scores[to] = best[source], scores[source]
             best[place], scores[place] = label, value
+
+
+@kernel
+def best_of_rows(values: Any, labels: Any, best: Any, scores: Floats) -> None:
+    """`keep_best` for each row of a dense block."""
+    maxima = np.empty(max(2 * best.shape[1], 64), values.dtype)
+    for row in range(len(values)):
+        keep_best(values[row], labels, maxima, best[row], scores[row])

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from itertools import combinations
 
 import polars as pl
@@ -24,6 +25,7 @@ class Cluster:
     domains: set[str]
     forms: set[str]
     accounts: set[str]  # source and fiscal year
+    known_from: set[date]  # of each record: its first fact, or the dawn of time if a list has it
     counterparts: set[int]  # records that it is known to have bought, or to own, or the reverse
 
     def likely_forms(self) -> set[str]:
@@ -121,6 +123,7 @@ class Clusters:
         """Join records that share `evidence`, where that leaves no choice to make.
 
         Records join when the same others object to them. So one that fits two rivals joins neither.
+        A rival that turns up later does not undo a join, or later facts would change earlier scores.
         """
         roots = sorted({self.root(record) for record in block})
         if not 2 <= len(roots) <= MOST_NAMESAKES:
@@ -130,6 +133,13 @@ class Clusters:
             likely = {root: self[root].likely_forms() for root in roots}
             abroad = (pair for pair in combinations(roots, 2) if names.clash(likely[pair[0]], likely[pair[1]]))
             objections = dict.fromkeys(abroad, "the legal form is another country's") | objections
+            known_from = {root: min(self[root].known_from) for root in roots}
+            first_rivalry = min(max(known_from[one], known_from[other]) for one, other in objections)
+            earlier = [root for root in roots if known_from[root] < first_rivalry]
+            if len(earlier) > 1 and not any(self.kept_apart(*pair) for pair in combinations(earlier, 2)):
+                self.join(earlier, evidence, strength)
+                self.join(roots, evidence, strength)
+                return
         rivals: dict[int, set[int]] = {root: set() for root in roots}
         for one, other in objections:
             rivals[one].add(other)
@@ -163,4 +173,7 @@ def _details(records: Records) -> pl.DataFrame:
     details = records.table
     for frame in (current.select("record", "text"), forms, accounts, pl.concat(pairs)):
         details = details.join(frame.group_by("record").all(), on="record", how="left", maintain_order="left")
-    return details.select("text", "export", "country", "domain", "forms", "accounts", "counterparts")
+    known_from = pl.when(~pl.col("listed")).then("first").fill_null(date.min)
+    return details.select(
+        "text", "export", "country", "domain", "forms", "accounts", pl.concat_list(known_from), "counterparts"
+    )

@@ -4,14 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from dealgraph.ingest import websites
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.tables import PARTY_COLUMNS, Rows, fact_date
-
-# On these sites the company is in the path, so the domain identifies nobody.
-_SHARED_SITES = [
-    *("facebook", "linkedin", "twitter", "crunchbase", "angel", "wordpress", "blogspot", "tumblr", "github"),
-    *("kickstarter", "indiegogo", "wix", "weebly", "launchrock", "youtube", "instagram", "businessweek"),
-]
 
 
 @dataclass(frozen=True)
@@ -24,13 +19,6 @@ class Records:
     deals: pl.DataFrame  # acquirer, target, date, source
     parents: pl.DataFrame  # company, parent
     accounts: pl.DataFrame  # record, source, fiscal_year, revenue
-
-
-def _domain(website: pl.Expr) -> pl.Expr:
-    """`arvo`, from `https://www.arvo.co.uk/`. A page deep in a site is not the site's owner."""
-    host = website.str.to_lowercase().str.extract(r"^(?:https?://)?([^/?#:\s]+)(?:/[^/]{0,12}){0,2}/?$")
-    label = host.str.extract(r"([^.]+)\.(?:(?:com?|org|net|ac|gov|edu|ne|or)\.[a-z]{2}|[^.]+)$")
-    return pl.when(~label.is_in(_SHARED_SITES)).then(label.str.replace_all("-", ""))
 
 
 def _activity(rows: Rows) -> pl.DataFrame:
@@ -67,7 +55,9 @@ def _spellings(parties: pl.DataFrame) -> pl.DataFrame:
 def gather(rows: Rows) -> Records:
     keys = rows["parties"].select(pl.col("key").unique().sort()).with_row_index("record")
     parties = (
-        rows["parties"].join(keys, on="key", maintain_order="left").with_columns(domain=_domain(pl.col("website")))
+        rows["parties"]
+        .join(keys, on="key", maintain_order="left")
+        .with_columns(domain=websites.domain(pl.col("website")))
     )
     table = (
         parties.group_by("record")

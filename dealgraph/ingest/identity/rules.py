@@ -71,19 +71,32 @@ def _by_own_id(records: Records, clusters: Clusters, spellings: pl.DataFrame) ->
     ids = records.table.filter(pl.col("scheme") == "id").select(
         "record", id=pl.col("key").str.extract(r"(?s)^id:(.*)\x00")
     )
-    pairs = [(value, *pair) for value, block in _blocks(clusters, ids, "id") for pair in combinations(block, 2)]
-    agreements: dict[frozenset[str], list[bool]] = {}
-    files = {}
-    for _, one, other in pairs:
-        files[one, other] = frozenset(clusters[one].exports | clusters[other].exports)
-        agreed = not clusters[one].texts or not clusters[other].texts or clusters.related(one, other)
-        agreements.setdefault(files[one, other], []).append(agreed)
-    same_ids = {pair: 2 * sum(votes) >= len(votes) for pair, votes in agreements.items()}
-    for value, one, other in pairs:
-        if same_ids[files[one, other]] or not _COUNTER.fullmatch(value) or clusters.related(one, other):
+    blocks = list(_blocks(clusters, ids, "id"))
+    named = set(spellings["record"].filter(spellings["scheme"] == "id"))
+    file = dict(ids.join(records.table, on="record").select("record", pl.col("export").list.first()).iter_rows())
+    pairs = [
+        (value, one, other, clusters.related(one, other))
+        for value, block in blocks
+        for one, other in combinations(sorted(named.intersection(block))[:_PAIRED_AT_MOST], 2)
+    ]
+    votes: dict[frozenset[str], list[bool]] = {}
+    for _, one, other, alike in pairs:
+        votes.setdefault(frozenset((file[one], file[other])), []).append(alike)
+    same_ids = {files: 2 * sum(cast) > len(cast) for files, cast in votes.items()}
+    for value, one, other, alike in pairs:
+        files = frozenset((file[one], file[other]))
+        if alike or same_ids[files] or not _COUNTER.fullmatch(value):
             clusters.join([one, other], "the same id", strength=2)
-        elif len(agreements[files[one, other]]) < 3:
+        elif len(votes[files]) < 3:
             clusters.doubts.append(Doubt(one, other, f"the same id {value} in two files, but unlike names"))
+    for _, block in blocks:  # an id given with no name needs just one company that it can mean
+        meant = {clusters.root(record) for record in named.intersection(block)}
+        nameless = [record for record in block if record not in named]
+        clusters.join([*nameless, *meant] if len(meant) == 1 else nameless, "the same id", strength=2)
+        if nameless and len(meant) > 1:
+            clusters.doubts += [
+                Doubt(nameless[0], root, "the same id, but another company has it too") for root in sorted(meant)
+            ]
 
     # An id may stand where a name is expected, unless it is also somebody's name.
     listed = records.table.filter("listed").select("record")

@@ -3,27 +3,12 @@
 import polars as pl
 
 from dealgraph.ingest.layouts.layout import Layout
-from dealgraph.ingest.numbers import MISSING
 from dealgraph.ingest.sheet import Sheet
-
-
-def _blank_placeholders(sheet: Sheet) -> None:
-    for field in (
-        "acquirer_id",
-        "target_id",
-        "acquirer_ticker",
-        "target_ticker",
-        "date",
-        "completed",
-        "rumoured",
-    ):
-        sheet.set(**{field: pl.when(~sheet.text(field).str.contains(MISSING)).then(sheet.text(field))})
-    sheet.set(date=pl.coalesce("date", "completed", "rumoured"))
 
 
 def _zephyr(sheet: Sheet) -> None:
     """A deal with several buyers or targets goes on over further rows, which leave the rest blank."""
-    _blank_placeholders(sheet)
+    sheet.set(date=pl.coalesce(map(sheet.text, ("date", "completed", "rumoured"))))
     sheet.set(deal=sheet.text("deal").forward_fill())
     # Where it has no figure, Zephyr writes `Unknown majority`, `Unknown minority` or `Unknown %`.
     for field in ("stake", "stake_before"):
@@ -44,7 +29,7 @@ def _zephyr(sheet: Sheet) -> None:
 
 
 def _sdc(sheet: Sheet) -> None:
-    _blank_placeholders(sheet)
+    sheet.set(date=pl.coalesce("date", sheet.text("completed")))
     # Held plus sought is the final stake, where the export does not give that.
     held, sought = (
         sheet.text(f).str.replace(",", ".").cast(pl.Float64, strict=False) for f in ("stake_before", "sought")

@@ -29,7 +29,8 @@ class Backtest:
     rows: list[dict[str, Any]]  # one a model
     headline: Sequence[str]  # the metrics that have `_low` and `_high`
     baseline: str
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
+    calibration: Mapping[str, list[dict[str, float]]] = field(default_factory=dict)  # by model
 
 
 def folds(history: History, years: Sequence[int]) -> Iterator[Fold]:

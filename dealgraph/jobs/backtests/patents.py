@@ -12,6 +12,7 @@ from dealgraph.jobs import market, mass, portfolios
 from dealgraph.jobs.backtests import harness
 from dealgraph.jobs.backtests.harness import Backtest
 from dealgraph.jobs.portfolios import Portfolios
+from dealgraph.models.lightgcn.embeddings import SCORINGS, LightGCN
 from dealgraph.models.mass import VARIANTS, Mass
 from dealgraph.models.pairs import Flags, Floats, Indices, PairModel
 from dealgraph.workspace import Workspace
@@ -23,7 +24,13 @@ _EXERCISES = ("pair", "target", "acquirer")
 
 
 def _models(held: Portfolios) -> dict[str, PairModel]:
-    return {name: Mass.fit(held.matrix, variant, held.members) for name, variant in VARIANTS.items()}
+    embedded = LightGCN.embed(held.matrix, held.members)
+    default, *others = SCORINGS
+    scorings = {"lightgcn": default} | {f"lightgcn_{scoring}": scoring for scoring in others}
+    models: dict[str, PairModel] = {
+        name: Mass.fit(held.matrix, variant, held.members) for name, variant in VARIANTS.items()
+    }
+    return models | {name: LightGCN.scored(embedded, held.matrix, scoring) for name, scoring in scorings.items()}
 
 
 def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> Backtest:

@@ -1,0 +1,140 @@
+"""A snapshot's earlier buyers: when each bought, and its profile as of that day."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from dealgraph.graph.snapshot import Snapshot
+from dealgraph.ingest.dates import period_start
+from dealgraph.jobs.market import rows_in
+from dealgraph.jobs.portfolios import category_entries
+from dealgraph.models.hawkes.process import Deals
+from dealgraph.models.pairs import Floats
+
+READS = ("companies", "deals", "rounds", "investments")
+YEAR_DAYS = 365.25
+# The likelihood covers the latest years, and more of them only until it holds this many deals. Older coverage is
+# too thin to say who was idle. Deals from before still excite, and make up the profile.
+WATCHED_YEARS, WATCHED_DEALS = 4, 1_000
+INDUSTRIES = 12
+COUNTRIES = 3
+
+
+@dataclass(frozen=True)
+class Buyers:
+    ids: pl.Series  # sorted
+    deals: Deals  # time 0 is the snapshot's day
+    features: list[str]
+    industries: list[str]
+
+    @property
+    def counts(self) -> Floats:
+        return np.bincount(self.deals.buyers, minlength=len(self.ids)).astype(float)
+
+    @property
+    def repeat_deals(self) -> int:
+        """Those that the likelihood counts."""
+        return int((self.deals.times > self.deals.starts[self.deals.buyers]).sum())
+
+    def activity(self) -> Floats:
+        """Past deals, each weighted exp(-age / 2 years): the baseline that any model must beat."""
+        return np.bincount(self.deals.buyers, np.exp(self.deals.times / 2), len(self.ids)).astype(float)
+
+    def bought(self, deals: pl.DataFrame) -> Floats:
+        """How many of `deals` each one made."""
+        made = deals["acquirer"].filter(deals["acquirer"].is_in(self.ids.implode()))
+        return np.bincount(rows_in(self.ids, made), minlength=len(self.ids)).astype(float)
+
+
+def of(snapshot: Snapshot, day: date) -> Buyers:
+    deals = snapshot.table("deals")
+    ids = deals["acquirer"].unique().sort()
+    times, buyers = _times(deals, day), rows_in(ids, deals["acquirer"])
+    # These companies are here because they bought, so a first deal is no evidence of a rate. Watching starts with it.
+    starts = np.zeros(len(ids))
+    np.minimum.at(starts, buyers, times)
+    if len(times) > WATCHED_DEALS:
+        starts = np.maximum(starts, min(-WATCHED_YEARS, np.sort(times)[-WATCHED_DEALS]))
+    categories = category_entries(snapshot).join(
+        snapshot.table("companies").filter("exists"), left_on="company", right_on="id", how="semi"
+    )
+    profiles = _profiles(snapshot, day, ids, categories)
+    # Counting the watched deals too would let the profile explain them by themselves.
+    earlier = np.bincount(buyers, times <= starts[buyers], len(ids))
+    profiles = profiles.with_columns(pl.Series("past deals", np.log(earlier)))
+    industries, shares = _industries(ids, categories)
+    return Buyers(ids, Deals(times, buyers, starts, 0.0, _standardised(profiles), shares), profiles.columns, industries)
+
+
+def _times(deals: pl.DataFrame, day: date) -> Floats:
+    """Years before `day`. A deal known only by its period gets a fixed, arbitrary moment within it.
+
+    Vendors write 1 January for a bare year. Left on one day, such deals would pass for a burst.
+    """
+    padded = (pl.col("date").dt.ordinal_day() == 1) & (pl.col("precision") == "day")
+    last = pl.when(padded).then(pl.date(pl.col("date").dt.year(), 12, 31)).otherwise("date")
+    first = period_start(pl.col("date"), pl.col("precision"))
+    start, end = ((bound - day).dt.total_days().clip(upper_bound=-1) for bound in (first, last))
+    acquirer, target = (pl.col(role).str.head(8).str.to_integer(base=16) for role in ("acquirer", "target"))
+    moment = start + (end - start) * (acquirer ^ target) / 2**32  # ids are hashes, so this is uniform
+    return deals.select(moment / YEAR_DAYS).to_series().to_numpy()
+
+
+def _profiles(snapshot: Snapshot, day: date, ids: pl.Series, categories: pl.DataFrame) -> pl.DataFrame:
+    """Null where a field is not filled in, which says more about the company's future than about the company."""
+    rounds = (
+        snapshot.earlier(day)
+        .table("rounds")
+        .sort("amount")
+        .group_by(id="company")
+        .agg(pl.col("amount").sum(), rounds=pl.len())
+    )
+    investors = (
+        snapshot.earlier(day).table("investments").group_by(id="company").agg(investors=pl.col("investor").n_unique())
+    )
+    crowded = categories.with_columns(peers=pl.len().over("label")).group_by(id="company").agg(pl.col("peers").median())
+    table = ids.to_frame("id")
+    for frame in (snapshot.table("companies"), rounds, investors, crowded):
+        table = table.join(frame, on="id", how="left", maintain_order="left")
+    # A founding date is on file mostly for companies that raise money, so it counts only once they have.
+    born = pl.min_horizontal("date", pl.when(pl.col("rounds") > 0).then("founded"))
+    commonest = table["country"].drop_nulls().value_counts().sort("count", "country", descending=True)["country"]
+    return table.select(
+        *((pl.col("country") == country).alias(f"based in {country}") for country in commonest.head(COUNTRIES)),
+        **{
+            "age": ((day - born).dt.total_days().clip(0) / YEAR_DAYS).log1p(),
+            "money raised": (pl.col("amount").fill_null(0) / 1e6).log1p(),
+            "funding rounds": pl.col("rounds").fill_null(0).log1p(),
+            "investors": pl.col("investors").fill_null(0).log1p(),
+            "competitors": pl.col("peers").log(),
+        },
+    )
+
+
+def _standardised(profiles: pl.DataFrame) -> Floats:
+    """A missing value becomes the mean, so that being missing moves no score."""
+    column = pl.all().cast(pl.Float64)
+    scaled = pl.when(column.std() > 1e-9).then((column - column.mean()) / column.std())
+    return profiles.select(scaled.fill_null(0)).to_numpy()
+
+
+def _industries(ids: pl.Series, categories: pl.DataFrame) -> tuple[list[str], Floats]:
+    """Each buyer's shares in the commonest categories. One with none on file gets the average buyer's."""
+    theirs = categories.filter(pl.col("company").is_in(ids.implode()))
+    if theirs.is_empty():
+        return ["all"], np.ones((len(ids), 1))
+    commonest = theirs["label"].value_counts().sort("count", "label", descending=True)["label"].head(INDUSTRIES)
+    labels = [*commonest, "all others"]
+    column = theirs["label"].replace_strict(labels[:-1], range(len(commonest)), default=len(commonest)).to_numpy()
+    shares = np.zeros((len(ids), len(labels)))
+    shares[rows_in(ids, theirs["company"]), column] = 1
+    shares[shares[:, :-1].any(axis=1), -1] = 0
+    known = shares.any(axis=1)
+    shares[known] /= shares[known].sum(axis=1, keepdims=True)
+    shares[~known] = shares[known].mean(axis=0)
+    used = shares.any(axis=0)
+    return [label for label, is_used in zip(labels, used, strict=True) if is_used], np.ascontiguousarray(
+        shares[:, used]
+    )

@@ -1,0 +1,93 @@
+"""The data of a fit, its settings, and the fitted process."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import coo_array, csr_array, diags_array
+from scipy.sparse.linalg import LinearOperator, eigs
+
+from dealgraph.models.pairs import Floats, Indices
+
+
+@dataclass(frozen=True)
+class Deals:
+    times: Floats  # of each deal, in any order, none after `end`
+    buyers: Indices
+    starts: Floats  # each acquirer is watched after this time; its deals until then only excite
+    end: float
+    profiles: Floats  # x: a row an acquirer, standardised, without the intercept
+    industries: Floats  # Z: a row an acquirer, which sums to 1; it may have no columns
+
+
+@dataclass(frozen=True)
+class Settings:
+    decay: float = 0.5  # w
+    rho: float = 300.0  # 0 drops the prior
+    own_strength: float = 100.0  # in deals: how much evidence moves `own` from the common value
+    pair_penalty: float = 30.0  # in the source's deals: exposure without effect that every pair is assumed to have had
+    frequent_deals: int = 10
+    most_frequent: int = 300
+    coverage_years: int = 1  # 1 keeps c(t) at 1
+    tolerance: float = 1e-6  # of the objective's rise, a deal
+    most_steps: int = 2_000
+
+
+@dataclass(frozen=True)
+class Contagion:
+    """The matrix a, in its parts: a[u, v] is how many deals of u one deal of v brings about."""
+
+    own: Floats
+    frequent: Indices
+    pairs: Floats  # among `frequent`, with a zero diagonal
+    industries: Floats
+    blocks: Floats
+
+    def direct(self) -> csr_array:
+        """The parts that name a company: diag(own) + pairs."""
+        row, column = np.nonzero(self.pairs)
+        cells = (self.frequent[row], self.frequent[column])
+        return csr_array(diags_array(self.own) + coo_array((self.pairs[row, column], cells), (len(self.own),) * 2))
+
+    def __matmul__(self, vector: Floats) -> Floats:
+        result: Floats = self.own * vector + self.industries @ (self.blocks @ (vector @ self.industries))
+        result[self.frequent] += self.pairs @ vector[self.frequent]
+        return result
+
+    def dense(self) -> Floats:
+        return np.asarray(self.direct().toarray() + self.industries @ self.blocks @ self.industries.T)
+
+    def spectral_radius(self) -> float:
+        """At 1 or more, each deal brings about a deal or more on average, and the process explodes."""
+        size = len(self.own)
+        if size <= 200:
+            return float(np.abs(np.linalg.eigvals(self.dense())).max(initial=0))
+        # Shifted by 1, the largest eigenvalue of a nonnegative matrix is the only one of its size.
+        shifted = LinearOperator((size, size), lambda vector: self @ vector.ravel() + vector.ravel(), dtype=float)
+        return float(np.abs(eigs(shifted, 1, v0=np.ones(size), tol=1e-5, return_eigenvectors=False))[0]) - 1
+
+
+@dataclass(frozen=True)
+class Hawkes:
+    settings: Settings
+    mu: Floats
+    contagion: Contagion
+    beta: float
+    theta: Floats  # the intercept first
+    coverage: Floats  # c(t), the oldest year first
+    recent: Floats  # at the end: each acquirer's deals, each weighted w * exp(-w * age)
+    caused: Contagion  # the deals that each weight accounts for, in the same layout
+    objectives: list[float]  # after each step
+    converged: bool
+
+    @property
+    def baseline(self) -> Floats:
+        """Spontaneous deals a year, at the latest coverage."""
+        return self.mu * float(self.coverage[-1])
+
+    def fault(self) -> str | None:
+        """Why the fit must not be used, if there is a reason."""
+        if not self.converged:
+            return f"the fit did not converge in {len(self.objectives):,} steps"
+        if (radius := self.contagion.spectral_radius()) >= 1:
+            return f"the fit is explosive: its contagion matrix has spectral radius {radius:.2f}, which must be below 1"
+        return None

@@ -1,0 +1,141 @@
+"""A trained LightGCN as a model of pairs."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from dealgraph.models.pairs import Flags, Floats, Indices, TopLists
+
+if TYPE_CHECKING:
+    from dealgraph.models.lightgcn.training import Settings
+
+Vectors = NDArray[np.float32]
+
+# The powers of the acquirer's and the target's lengths that multiply the cosine of their embeddings.
+# `projection` orders an acquirer's targets as the cosine does, and a target's buyers as the dot product does.
+SCORINGS = {"projection": (1, 0), "cosine": (0, 0), "dot": (1, 1)}
+_SCORES_AT_ONCE = 8_000_000
+
+
+@dataclass(frozen=True)
+class LightGCN:
+    acquirers: Vectors  # a pair's score is the dot product of its rows here
+    targets: Vectors
+    technologies: Vectors  # of length 1, for explanations
+    portfolios: csr_array
+
+    @staticmethod
+    def embed(
+        portfolios: csr_array,
+        members: Flags,
+        deals: tuple[Indices, Indices] | None = None,
+        settings: "Settings | None" = None,
+    ) -> tuple[Vectors, Vectors]:
+        """Of the firms and of the technologies. A firm outside the graph gets what one layer would give it."""
+        from dealgraph.models.lightgcn import training
+
+        buying, bought = deals or (np.empty(0, np.int64),) * 2
+        held = portfolios.tocoo()
+        kept = members[held.row] & (held.data > 0)
+        firms, firm = np.unique(np.concatenate([held.row[kept], buying, bought]), return_inverse=True)
+        used, technology = np.unique(held.col[kept], return_inverse=True)
+        links, nodes = len(technology), len(firms) + len(used)
+        sources = firm[: links + len(buying)]
+        targets = np.concatenate([len(firms) + technology, firm[links + len(buying) :]])
+        order = np.lexsort((targets, sources))
+        to_firm = targets[order] < len(firms)
+        graph = training.Links(
+            nodes,
+            sources[order],
+            targets[order],
+            np.where(to_firm, 0, len(firms)),
+            np.where(to_firm, len(firms), nodes),
+        )
+        trained = (
+            training.train(graph, settings or training.Settings())
+            if len(sources)
+            else np.empty((0, training.DIMENSIONS))
+        )
+
+        technologies = np.zeros((portfolios.shape[1], training.DIMENSIONS), np.float32)
+        technologies[used] = trained[len(firms) :]
+        present = (portfolios > 0).astype(np.float32)
+        holders = np.maximum(np.bincount(held.col[kept], minlength=portfolios.shape[1]), 1)
+        placed = (
+            present @ (technologies / np.sqrt(holders)[:, None]) / np.sqrt(np.maximum(present.sum(axis=1), 1))[:, None]
+        )
+        placed[firms] = trained[: len(firms)]
+        return placed.astype(np.float32), technologies
+
+    @classmethod
+    def scored(cls, embedded: tuple[Vectors, Vectors], portfolios: csr_array, scoring: str) -> "LightGCN":
+        def scaled(vectors: Vectors, power: int) -> Vectors:
+            lengths: Vectors = np.linalg.norm(vectors, axis=1, keepdims=True)
+            return vectors if power else vectors / np.maximum(lengths, np.float32(1e-30))
+
+        (firms, technologies), (of_acquirer, of_target) = embedded, SCORINGS[scoring]
+        return cls(scaled(firms, of_acquirer), scaled(firms, of_target), scaled(technologies, 0), portfolios)
+
+    def _sides(self, as_acquirer: bool) -> tuple[Vectors, Vectors]:
+        return (self.acquirers, self.targets) if as_acquirer else (self.targets, self.acquirers)
+
+    def pairs(self, acquirers: Indices, targets: Indices) -> Floats:
+        step = 20_000
+        parts = (
+            np.einsum("ij,ij->i", self.acquirers[acquirers[at : at + step]], self.targets[targets[at : at + step]])
+            for at in range(0, len(acquirers), step)
+        )
+        return np.concatenate([np.empty(0), *parts])
+
+    def partners(self, firm: int, as_acquirer: bool) -> tuple[Indices, Floats]:
+        own, theirs = self._sides(as_acquirer)
+        others = np.flatnonzero(np.diff(self.portfolios.indptr))
+        return others, (theirs @ own[firm])[others].astype(float)
+
+    def top(self, firms: Indices, as_acquirer: bool, count: int, candidates: Flags, barred: csr_array) -> TopLists:
+        from dealgraph.models.selection import best_of_rows
+
+        own, theirs = self._sides(as_acquirer)
+        order = np.flatnonzero(candidates & (np.diff(self.portfolios.indptr) > 0))
+        position = np.full(len(candidates), -1)
+        position[order] = np.arange(len(order))
+        theirs = theirs[order]
+        partners = np.full((len(firms), min(count, len(order))), -1, np.int32)
+        scores = np.full(partners.shape, -np.inf)
+        step = max(_SCORES_AT_ONCE // max(len(order), 1), 1)
+        block = np.empty((min(step, len(firms)), len(order)), np.float32)
+        for at in range(0, len(firms) if partners.size else 0, step):
+            asked = firms[at : at + step]
+            values = np.matmul(own[asked], theirs.T, out=block[: len(asked)])
+            bars = barred[asked].tocoo()
+            rows, columns = np.append(bars.row, np.arange(len(asked))), position[np.append(bars.col, asked)]
+            values[rows[columns >= 0], columns[columns >= 0]] = -np.inf
+            best_of_rows(values, order, partners[at : at + step], scores[at : at + step])
+        return TopLists.from_padded(firms, np.where(np.isfinite(scores), partners, -1), scores)
+
+    def bridges(self, acquirer: int, target: int, count: int) -> list[tuple[int, int, float]]:
+        """The target's main technologies, each with the acquirer's nearest and their cosine: the closest first."""
+
+        def main(firm: int, most: int) -> Indices:
+            row = self.portfolios[[firm]]
+            return np.asarray(row.indices[np.argsort(-row.data, kind="stable")[:most]])
+
+        ours, theirs = main(acquirer, 2_000), main(target, 10)
+        cosines = self.technologies[theirs] @ self.technologies[ours].T
+        cosines[theirs[:, None] == ours] = 2  # a shared one is nearer than any other
+        closest = np.argsort(-cosines.max(axis=1), kind="stable")[:count]
+        return [(int(theirs[at]), int(ours[cosines[at].argmax()]), min(float(cosines[at].max()), 1)) for at in closest]
+
+    def arrays(self) -> dict[str, Any]:
+        held = self.portfolios
+        vectors = {"acquirers": self.acquirers, "targets": self.targets, "technologies": self.technologies}
+        return vectors | {"data": held.data, "indices": held.indices, "indptr": held.indptr}
+
+    @classmethod
+    def from_arrays(cls, arrays: Any) -> "LightGCN":
+        acquirers, technologies = arrays["acquirers"], arrays["technologies"]
+        held = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), (len(acquirers), len(technologies)))
+        return cls(acquirers, arrays["targets"], technologies, held)
