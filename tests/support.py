@@ -3,6 +3,8 @@
 import tempfile
 from pathlib import Path
 
+import polars as pl
+
 from dealgraph.graph import bulk, schema
 from dealgraph.ingest import facts
 from dealgraph.ingest.identity import companies
@@ -65,7 +67,10 @@ def dump(dg, *, leave_out=()):
     found = {}
     for element in schema.ELEMENTS:
         columns = [name for name in element.properties if name not in leave_out]
-        found[element.name] = sorted(bulk.read(dg.graph, element, columns).rows(), key=str)
+        rows = bulk.read(dg.graph, element, columns)
+        if "run" in leave_out:  # a run's own nodes have it in their ids too
+            rows = rows.with_columns(pl.col(element.keys).str.replace(r"^\w+-\w{16}:", ""))
+        found[element.name] = sorted(rows.rows(), key=str)
     return found
 
 

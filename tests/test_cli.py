@@ -39,6 +39,7 @@ def cli(dg, server):
         ("explain", "Arvo", "Brio"),
         ("company", "Elan"),
         ("cypher", "MATCH (c:Company) WHERE c.facts > $n RETURN c", "--param", "n=1"),
+        ("targets", "Arvo", "--model", "lightgcn"),
         ("status",),
         ("refresh",),
         ("rebuild",),
@@ -121,6 +122,8 @@ def test_the_installed_command_runs_the_demo_in_its_own_workspace(tmp_path):
     try:
         printed = dealgraph("--home", tmp_path, "demo").stdout
         assert [path.name for path in tmp_path.iterdir()] == ["demo"]
+        assert "Likely to buy" in printed
+        assert "weight" in dealgraph("--home", tmp_path / "demo", "contagion", "--by", "industry").stdout
         assert "Buyers for Pixiespark Robotics" in printed
         assert "Timeline" in dealgraph("company", "Pixiespark Robotics", "--home", tmp_path / "demo").stdout
     finally:

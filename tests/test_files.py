@@ -189,3 +189,38 @@ def test_no_text_below_a_header_crashes(tmp_path_factory, text, template):
     path.write_bytes(template.read_bytes() + text.encode())
     loaded = Loaded(path)
     assert loaded.outcome.status == "failed" or loaded.table(schema.SOURCE).height == 1
+
+
+def test_a_workbooks_numbers_do_not_depend_on_the_decimal_mark_of_its_text(write):
+    book = openpyxl.Workbook()
+    for row in (["acquirer", "target", "year", "price ($m)"], ["A", "B", 2015, 1.125], ["A", "C", 2015, "2,5"]):
+        book.active.append(row)
+    assert Loaded(write("d.xlsx", saved(book.save))).deals("price") == [("A", "B", 1.125e6), ("A", "C", 2.5e6)]
+
+
+def test_a_table_of_deals_is_never_taken_for_another_kind(write):
+    path = write("d.csv", "Company,Acquired by,Date,Amount\nBrio,Arvo,2015,5\n")
+    assert "--kind deals" in Loaded(path).error
+    loaded = Loaded(path, columns={"target": "Company"})
+    assert loaded.deals() == [("Arvo", "Brio")]
+    assert "not read: Amount" in loaded.outcome.notes[0]
+
+
+def test_the_deals_value_its_own_currency_and_percent_in_the_header(write):
+    rows = "A,B,2015,42.5,1200,100\nA,C,2015,1,€50m,100\nA,D,2015,1,CAD $5m,100\n"
+    loaded = Loaded(write("d.csv", f"acquirer,target,date,Price,Deal Value ($m),Stake (%)\n{rows}"))
+    assert loaded.rows(schema.ACQUIRED, "price", "currency") == [(1.2e9, "USD"), (5e6, "CAD"), (5e7, "EUR")]
+    assert not Loaded(write("d.csv", "acquirer,target,date,Stake (%)\nA,B,2015,0.8\n")).deals()
+
+
+def test_fiscal_years_are_named_for_their_end(write):
+    loaded = Loaded(write("f.csv", "company,fiscal_year,profit\nA,2011/12,1\nA,2012-2013,1\nA,FY19,1\n"))
+    assert loaded.rows(schema.FINANCIALS, "fiscal_year") == [(2012,), (2013,), (2019,)]
+
+
+def test_what_pandas_and_spreadsheets_leave_behind(write):
+    rows = """1,"['Arvo', 'Brio']",2015,A61B,N/A\n2,Smith &amp; Orva,2015,N/A,N/A\n2.01501E+10,Arvo,2015,A61B,\n"""
+    loaded = Loaded(write("p.csv", f"id,assignees,date,codes,application\n{rows}"))
+    assert loaded.rows(schema.FILED, "start", "end") == [("Arvo", "1"), ("Brio", "1"), ("Smith & Orva", "2")]
+    assert loaded.rows(schema.TECHNOLOGY, "code") == [("A61B",)]
+    assert "scientific" in loaded.outcome.first_rejects[0]

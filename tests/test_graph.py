@@ -3,6 +3,7 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import openpyxl
 import pytest
 from support import dump, single, wipe
 
@@ -203,3 +204,28 @@ def test_a_wrong_password(server, tmp_path):
         pytest.raises(DealGraphError, match="login"),
     ):
         dg.status()
+
+
+def test_a_workbook_with_other_sheets_than_before_replaces_its_rows(dg, tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["acquirer", "target", "year"])
+    book.active.append(["A", "Wrong", 2015])
+    book.save(tmp_path / "d.xlsx")
+    dg.ingest(tmp_path / "d.xlsx")
+    book.active["B2"] = "Right"
+    book.create_sheet("Notes")
+    book.save(tmp_path / "d.xlsx")
+    dg.ingest(tmp_path / "d.xlsx")
+    assert single(dg, "MATCH ()-[:ACQUIRED]->(t) RETURN collect(t.name)") == ["Right"]
+
+
+def test_a_copy_keeps_its_rows_and_a_moved_file_is_still_replaced(dg, write):
+    targets = "MATCH (t:Company)<-[:ACQUIRED]-() WITH t ORDER BY t.name RETURN collect(t.name)"
+    dg.ingest([write(name, DEALS + "A,B,2015\n") for name in ("a.csv", "b.csv")])
+    changed = write("a.csv", DEALS + "A,C,2015\n")
+    dg.ingest(changed)
+    assert single(dg, targets) == ["B", "C"]
+    dg.ingest(changed.rename(changed.with_name("moved.csv")))
+    dg.ingest(write("moved.csv", DEALS + "A,D,2015\n"))
+    dg.forget("b.csv")
+    assert single(dg, targets) == ["D"]

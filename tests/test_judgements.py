@@ -1,5 +1,6 @@
 from datetime import date
 
+import numpy as np
 import pytest
 from support import dump, single
 
@@ -76,3 +77,13 @@ def test_a_correction_outlives_the_corrected_file(dg, path):
     assert bought(dg, "Elan") == 0
     with pytest.raises(DealGraphError, match="No file"):
         dg.correct_deal("Brio", "Cade", price=1)
+
+
+def test_a_correction_does_not_move_to_the_pairs_other_deal(dg, write):
+    dg.ingest(write("d.csv", "acquirer,target,date\nArvo,Brio,2012\nArvo,Brio,2019\n"))
+    dg.correct_deal("Arvo", "Brio", acquisition=np.False_)
+    dg.ingest(write("d.csv", "acquirer,target,date\nArvo,Brio,2012\n"))
+    assert bought(dg, "Arvo") == 1
+    for wrong in ({"date": "3201-01-01"}, {"currency": "xx"}, {"price": -1}, {}):
+        with pytest.raises(DealGraphError):
+            dg.correct_deal("Arvo", "Brio", **wrong)

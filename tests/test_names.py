@@ -180,3 +180,34 @@ def test_labelled_pairs(data, listed):
         found[same, "joined" if joined else "review" if review.doubtful_pairs(identity).height else "apart"] += 1
     assert found[False, "joined"] <= 1
     assert found[True, "joined"] + found[True, "review"] >= 50
+
+
+def test_placeholders_join_nothing(write):
+    rows = "Apollo Tyres,N/A,-,None,n/a\nApollo Hospitals,N/A,-,-,n/a\n"
+    assert Loaded(write("c.csv", f"name,legal_name,ticker,parent,id\n{rows}")).companies() == [
+        {"Apollo Hospitals"},
+        {"Apollo Tyres"},
+    ]
+
+
+def test_a_counter_with_no_name_bridges_no_two_lists(write):
+    lists = write("a.csv", "id,name\n1,Arvo\n2,Brio\n"), write("b.csv", "id,name\n1,Xeno\n2,Brio\n")
+    found = Loaded(*lists, write("d.csv", "acquirer_id,target_id,date\n1.0,2.0,2019\n"))
+    assert found.companies() == [set(), {"Arvo"}, {"Brio"}, {"Xeno"}]
+    assert found.deals() == [("1", "Brio")]
+
+
+def test_buyers_and_targets_may_each_have_their_own_numbers(write):
+    path = write("d.csv", "acquirer,acquirer_id,target,target_id,date\nArvo,1,Cade,1,2015\nBrio,2,Dune,2,2015\n")
+    assert Loaded(path).deals() == [("Arvo", "Cade"), ("Brio", "Dune")]
+
+
+def test_namesakes_are_told_apart_by_place_not_by_its_spelling(write):
+    deals = write("d.csv", "acquirer,target,target_country,date\nArvo,Summit,US,2015\nBrio,Summit,DE,2015\n")
+    listed = write("c.csv", "name,country,website\nArvo,US,arvo.com\nArvo,USA,https://www.arvo.com\n")
+    assert Loaded(deals, listed).companies() == [{"Arvo"}, {"Brio"}, {"Summit"}, {"Summit"}]
+
+
+def test_a_rival_that_turns_up_later_undoes_no_join(write):
+    rows = "A,Brio,2001\nB,Brio Inc,2002\nC,Brio GmbH,2020\n"
+    assert {"Brio", "Brio Inc"} in Loaded(write("d.csv", f"acquirer,target,date\n{rows}")).companies()

@@ -14,8 +14,13 @@ def test_the_patent_study(data, embedded):
     for largest in (embedded.targets("Firm 8468"), embedded.buyers("Firm 8468")):
         assert len(largest) == 10
         assert largest["score"].between(0.01, 10).all()
-    found = embedded.backtest("patents").set_index("model")[["pair_auc_pr", "target_hr5", "acquirer_hr5"]]
-    # Five rows of the file repeat a deal, and count once here; test_mass.py has the figures with them.
+    everything = embedded.backtest("patents").set_index("model")
+    found = everything[["pair_auc_pr", "target_hr5", "acquirer_hr5"]]
+    assert (found.loc["lightgcn"] >= [0.05, 0.15, 0.36]).all()
+    assert (found.loc["lightgcn"] < [0.4, 0.6, 0.7]).all()  # too good would mean a leak
+    unrelated = everything.filter(like="unrelated")
+    assert (unrelated.loc["lightgcn"] > unrelated.loc["mass"]).all()
+    # Some rows of the file repeat a deal, and count once here; test_mass.py has the figures with them.
     assert found.loc["mass"].tolist() == pytest.approx([0.146, 0.37, 0.51], abs=0.02)
     assert found.loc["jaffe"].tolist() == pytest.approx([0.073, 0.30, 0.40], abs=0.02)
 
@@ -35,6 +40,10 @@ def test_crunchbase(data, embedded):
     assert embedded.cypher(repeated).equals(twice)
     embedded.forget("crunchbase-2013")
     assert digests() == before
+
+    auc = embedded.backtest("acquirers", years="2010-2014").set_index("model")["auc"]
+    assert auc["activity"] == pytest.approx(0.724, abs=0.003)
+    assert 0.735 <= auc["pmhp"] < 0.8
 
     embedded.ingest(data / "patents/lens-drones.csv.gz")
     embedded.refresh("mass")

@@ -17,7 +17,8 @@ _MEANINGS = {
     "deals the model puts down to that. It measures timing, not motive.",
     "industry": "One deal by a buyer in `source` is followed by `weight` more deals by other buyers in `excited`; "
     "`deals` is how many the model puts down to that.",
-    "profile": "How one standard deviation of each feature moves the logit of a company's base rate of deals.",
+    "profile": "How one standard deviation of a feature moves the logit of a company's base rate of deals (`weight`), "
+    "and the logit of how many more deals each of its own brings about (`momentum`).",
 }
 
 

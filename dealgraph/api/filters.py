@@ -21,14 +21,17 @@ def check_top(top: int) -> None:
 def passing(companies: pl.DataFrame, countries: Texts, categories: Texts, notes: list[str]) -> pl.Series:
     """Which of `companies` pass. A value that none of them has is noted, since it is most likely a slip."""
     wanted = companies["id"].is_not_null()
-    held = {
-        "country": (countries, companies["country"].cast(pl.List(pl.String)), country_code),
-        "category": (categories, companies["categories"], str),
-    }
-    for what, (typed, values, canonical) in held.items():
+    for what, typed, values in (
+        (
+            "country",
+            [country_code(text) for text in as_list(countries)],
+            companies.select(pl.concat_list("country")).to_series(),
+        ),
+        ("category", as_list(categories), companies["categories"]),
+    ):
         if typed:
             lower = values.list.eval(pl.element().str.to_lowercase())
-            found = {text: lower.list.contains(canonical(text).lower()).fill_null(False) for text in as_list(typed)}
+            found = {text: lower.list.contains(text.lower()).fill_null(False) for text in typed}
             notes += [f"No company has the {what} {text!r}." for text, having in found.items() if not having.any()]
             wanted &= pl.select(pl.any_horizontal(found.values())).to_series()
     return wanted

@@ -1,5 +1,6 @@
 """A backtest as one HTML page that needs no other file, no script and no network."""
 
+import re
 from collections.abc import Sequence
 from html import escape
 
@@ -23,7 +24,7 @@ def page(result: Backtest) -> str:
     parts = [
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>',
         f"<h1>{title}</h1>",
-        *(f"<p>{escape(note)}</p>" for note in result.notes),
+        *("<p>{}</p>".format(re.sub("`(.+?)`", r"<code>\1</code>", escape(note))) for note in result.notes),
         f"<h2>Against the baseline, {escape(result.baseline)}</h2>",
         f'<div class="charts">{"".join(_intervals(result, metric) for metric in result.headline)}</div>',
         *(f"<h2>Calibration of {escape(model)}</h2>{_calibration(rows)}" for model, rows in result.calibration.items()),

@@ -15,9 +15,6 @@ from dealgraph.models.pairs import Floats
 
 READS = ("companies", "deals", "rounds", "investments")
 YEAR_DAYS = 365.25
-# The likelihood covers the latest years, and more of them only until it holds this many deals. Older coverage is
-# too thin to say who was idle. Deals from before still excite, and make up the profile.
-WATCHED_YEARS, WATCHED_DEALS = 4, 1_000
 INDUSTRIES = 12
 COUNTRIES = 3
 
@@ -28,6 +25,7 @@ class Buyers:
     deals: Deals  # time 0 is the snapshot's day
     features: list[str]
     industries: list[str]
+    sold: Floats  # when each was itself last bought, or NaN
 
     @property
     def counts(self) -> Floats:
@@ -55,17 +53,16 @@ def of(snapshot: Snapshot, day: date) -> Buyers:
     # These companies are here because they bought, so a first deal is no evidence of a rate. Watching starts with it.
     starts = np.zeros(len(ids))
     np.minimum.at(starts, buyers, times)
-    if len(times) > WATCHED_DEALS:
-        starts = np.maximum(starts, min(-WATCHED_YEARS, np.sort(times)[-WATCHED_DEALS]))
     categories = category_entries(snapshot).join(
         snapshot.table("companies").filter("exists"), left_on="company", right_on="id", how="semi"
     )
     profiles = _profiles(snapshot, day, ids, categories)
-    # Counting the watched deals too would let the profile explain them by themselves.
-    earlier = np.bincount(buyers, times <= starts[buyers], len(ids))
-    profiles = profiles.with_columns(pl.Series("past deals", np.log(earlier)))
     industries, shares = _industries(ids, categories)
-    return Buyers(ids, Deals(times, buyers, starts, 0.0, _standardised(profiles), shares), profiles.columns, industries)
+    sales = pl.DataFrame({"id": deals["target"], "time": times}).group_by("id").max()
+    sold = ids.to_frame("id").join(sales, on="id", how="left", maintain_order="left")["time"].to_numpy()
+    return Buyers(
+        ids, Deals(times, buyers, starts, 0.0, _standardised(profiles), shares), profiles.columns, industries, sold
+    )
 
 
 def _times(deals: pl.DataFrame, day: date) -> Floats:
@@ -84,19 +81,19 @@ def _times(deals: pl.DataFrame, day: date) -> Floats:
 
 def _profiles(snapshot: Snapshot, day: date, ids: pl.Series, categories: pl.DataFrame) -> pl.DataFrame:
     """Null where a field is not filled in, which says more about the company's future than about the company."""
-    rounds = (
-        snapshot.earlier(day)
-        .table("rounds")
-        .sort("amount")
-        .group_by(id="company")
-        .agg(pl.col("amount").sum(), rounds=pl.len())
-    )
+    raised = snapshot.earlier(day).table("rounds").sort("amount", "date")
+    lately = (-(day - pl.col("date")).dt.total_days() / YEAR_DAYS).exp().sum()
+    rounds = raised.group_by(id="company").agg(pl.col("amount").sum(), rounds=pl.len(), lately=lately)
     investors = (
         snapshot.earlier(day).table("investments").group_by(id="company").agg(investors=pl.col("investor").n_unique())
     )
+    deals = snapshot.table("deals").join(
+        raised.group_by(target="company").agg(funded=pl.col("date").min()), on="target", how="left"
+    )
+    taste = deals.group_by(id="acquirer").agg(startups=(pl.col("funded") < pl.col("date")).fill_null(False).mean())
     crowded = categories.with_columns(peers=pl.len().over("label")).group_by(id="company").agg(pl.col("peers").median())
     table = ids.to_frame("id")
-    for frame in (snapshot.table("companies"), rounds, investors, crowded):
+    for frame in (snapshot.table("companies"), rounds, investors, taste, crowded):
         table = table.join(frame, on="id", how="left", maintain_order="left")
     # A founding date is on file mostly for companies that raise money, so it counts only once they have.
     born = pl.min_horizontal("date", pl.when(pl.col("rounds") > 0).then("founded"))
@@ -107,6 +104,9 @@ def _profiles(snapshot: Snapshot, day: date, ids: pl.Series, categories: pl.Data
             "age": ((day - born).dt.total_days().clip(0) / YEAR_DAYS).log1p(),
             "money raised": (pl.col("amount").fill_null(0) / 1e6).log1p(),
             "funding rounds": pl.col("rounds").fill_null(0).log1p(),
+            "recent funding": pl.col("lately").fill_null(0).log1p(),
+            "buys funded start-ups": pl.col("startups"),
+            "was itself bought": pl.col("id").is_in(deals["target"].implode()),
             "investors": pl.col("investors").fill_null(0).log1p(),
             "competitors": pl.col("peers").log(),
         },
@@ -117,7 +117,7 @@ def _standardised(profiles: pl.DataFrame) -> Floats:
     """A missing value becomes the mean, so that being missing moves no score."""
     column = pl.all().cast(pl.Float64)
     scaled = pl.when(column.std() > 1e-9).then((column - column.mean()) / column.std())
-    return profiles.select(scaled.fill_null(0)).to_numpy()
+    return profiles.select(scaled.fill_null(0).clip(-3, 3)).to_numpy()
 
 
 def _industries(ids: pl.Series, categories: pl.DataFrame) -> tuple[list[str], Floats]:
@@ -134,7 +134,7 @@ def _industries(ids: pl.Series, categories: pl.DataFrame) -> tuple[list[str], Fl
     known = shares.any(axis=1)
     shares[known] /= shares[known].sum(axis=1, keepdims=True)
     shares[~known] = shares[known].mean(axis=0)
-    used = shares.any(axis=0)
+    used = shares.sum(axis=0) > 0
     return [label for label, is_used in zip(labels, used, strict=True) if is_used], np.ascontiguousarray(
         shares[:, used]
     )

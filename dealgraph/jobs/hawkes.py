@@ -1,7 +1,9 @@
 """The `hawkes` job: who buys within twelve months, and whose deals set off whose."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -13,7 +15,6 @@ from dealgraph.jobs import buyers
 from dealgraph.jobs.buyers import Buyers
 from dealgraph.jobs.job import Job, Result, Settings
 from dealgraph.models.hawkes.process import Hawkes
-from dealgraph.models.pairs import Floats
 
 FEW_REPEAT_DEALS = 300
 LEAST_DEALS_CAUSED = 0.1  # for a pair to go into the graph
@@ -28,30 +29,47 @@ def fit(snapshot: Snapshot, day: date, settings: Settings, *, prior: bool = True
     year_ago = day - timedelta(365)
     then = buyers.of(snapshot.earlier(year_ago), year_ago)
     bought = then.bought(snapshot.table("deals").filter(pl.col("date") >= year_ago)) > 0
-    decays = choosing.DECAYS if settings["decay"] == "auto" else [float(settings["decay"])]
-    held_out = (then.deals, bought) if then.repeat_deals else None
-    return known, choosing.choose_and_fit(known.deals, held_out, decays, choosing.RHOS if prior else [0.0])
+    choices = dict(choosing.CHOICES)
+    if settings["decay"] != "auto":
+        choices["decay"] = [settings["decay"]]
+    if not prior:
+        choices |= {"rho": [0], "theta_ridge": [1]}
+    now, before = (
+        each.deals if prior else replace(each.deals, profiles=each.deals.profiles[:, :0]) for each in (known, then)
+    )
+    return known, choosing.choose_and_fit(now, (before, bought) if then.repeat_deals else None, choices)
+
+
+def forecasts(known: Buyers, model: Hawkes) -> pl.DataFrame:
+    """For each buyer's next twelve months: the `probability` of a deal, their `expected` number, and its range."""
+    from dealgraph.models.hawkes import forecast, survival
+
+    simulated, expected = forecast.simulate(model), forecast.expected_counts(model)
+    alive = survival.still_buying(model, known.deals, known.sold)
+    probability = simulated.probability * alive
+    columns = {
+        "probability": probability,
+        "expected": expected * alive,
+        "low": simulated.low * (probability >= 0.9),
+        "high": simulated.high * (probability > 0.1),
+        "alive": alive,
+        "momentum": np.clip(1 - model.baseline / (expected + 1e-12), 0, 1),
+    }
+    return pl.DataFrame({"start": known.ids, **columns})
 
 
 def _run(snapshot: Snapshot, settings: Settings) -> Result:
-    from dealgraph.models.hawkes import forecast
-
     day = snapshot.day(["deals"])  # rounds may go on for longer, but a year with no deals on file is not a quiet year
     known, model = fit(snapshot, day, settings)
-    simulated, expected = forecast.simulate(model), forecast.expected_counts(model)
-    company = known.ids.to_frame("start")
-    forecasts = pl.concat(
-        [
-            company.with_columns(
-                kind=pl.lit("buys"),
-                value=simulated.probability,
-                reasons=_reasons(snapshot, day, known, model, expected),
-            ),
-            company.with_columns(kind=pl.lit("deals"), value=expected, low=simulated.low, high=simulated.high),
-        ],
-        how="diagonal",
-    ).with_columns(pl.col("reasons").fill_null([]), id=pl.format("{}:{}", "start", "kind"))
-    scores = {FORECAST: forecasts, HAS_FORECAST: forecasts.select("start", end="id"), EXCITES: _excites(known, model)}
+    table = forecasts(known, model)
+    kinds = (
+        table.select("start", kind=pl.lit("buys"), value="probability", reasons=_reasons(snapshot, day, table)),
+        table.select("start", "low", "high", kind=pl.lit("deals"), value="expected"),
+    )
+    nodes = pl.concat(kinds, how="diagonal").with_columns(
+        pl.col("reasons").fill_null([]), id=pl.format("{}:{}", "start", "kind")
+    )
+    scores = {FORECAST: nodes, HAS_FORECAST: nodes.select("start", end="id"), EXCITES: _excites(known, model)}
     thin = f"It rests on only {known.repeat_deals:,} repeat deals, so its odds are rough."
     return Result(
         scores, lambda folder: _save(folder, known, model), day, [thin] * (known.repeat_deals < FEW_REPEAT_DEALS)
@@ -65,43 +83,42 @@ def _excites(known: Buyers, model: Hawkes) -> pl.DataFrame:
     return pl.DataFrame({"start": ids.gather(source), "end": ids.gather(excited), **weights})
 
 
-def _reasons(snapshot: Snapshot, day: date, known: Buyers, model: Hawkes, expected: Floats) -> pl.Series:
-    names = snapshot.table("companies").select(target="id", name="name")
-    record = (
-        snapshot.table("deals")
-        .join(names, on="target", maintain_order="left")
-        .group_by("acquirer")
+def _reasons(snapshot: Snapshot, day: date, table: pl.DataFrame) -> pl.Series:
+    names, deals = snapshot.table("companies").select("id", "name"), snapshot.table("deals")
+    bought = (
+        deals.join(names, left_on="target", right_on="id", maintain_order="left")
+        .group_by(start="acquirer")
         .agg(pl.col("name", "date").last(), deals=pl.len(), lately=(pl.col("date") >= day - timedelta(730)).sum())
-        .sort("acquirer")
     )
-    spontaneous = np.clip(model.baseline / (expected + 1e-12), 0, 1)
-    return record.select(
-        pl.concat_list(
-            pl.format("deals on file: {}; in the last two years: {}", "deals", "lately"),
-            pl.format("last bought {} on {}", "name", "date"),
-            pl.format(
-                "{}% of its expected deals follow from recent ones, the rest from its base rate",
-                pl.lit(pl.Series(100 * (1 - spontaneous))).round().cast(pl.Int32),
-            ),
-        )
-    ).to_series()
+    sold = (
+        deals.join(names, left_on="acquirer", right_on="id", maintain_order="left")
+        .group_by(start="target")
+        .agg(owner=pl.col("name").last(), sold=pl.col("date").last())
+    )
+    for facts in (bought, sold):
+        table = table.join(facts, on="start", how="left", maintain_order="left")
+    share = (100 * pl.col("momentum")).round().cast(pl.Int32)
+    reasons = pl.concat_list(
+        pl.format("deals on file: {}; in the last two years: {}", "deals", "lately"),
+        pl.format("last bought {} on {}", "name", "date"),
+        pl.when(pl.col("alive") < 1)
+        .then(pl.format("bought by {} on {}, with no deal since", "owner", "sold"))
+        .otherwise(pl.format("{}% of the forecast is momentum from past deals", share)),
+    )
+    return table.select(reasons).to_series()
 
 
 def _save(folder: Path, known: Buyers, model: Hawkes) -> None:
     a, z = model.contagion, model.contagion.industries
-    parts = {"mu": model.mu, "own": a.own, "frequent": a.frequent, "pairs": a.pairs, "blocks": a.blocks, "shares": z}
-    np.savez(
-        folder / "model.npz",
-        beta=model.beta,
-        decay=model.settings.decay,
-        rho=model.settings.rho,
-        coverage=model.coverage,
-        recent=model.recent,
-        theta=model.theta,
-        **parts,
-    )
+    fitted: dict[str, Any] = {
+        name: getattr(model, name) for name in ("mu", "beta", "theta", "phi", "coverage", "recent")
+    }
+    np.savez(folder / "model.npz", **fitted, **vars(a), **vars(model.settings))
     known.ids.to_frame("id").write_parquet(folder / "buyers.parquet")
-    pl.DataFrame({"feature": known.features, "weight": model.theta[1:]}).write_parquet(folder / "profile.parquet")
+    weights = {"feature": [*known.features, "past deals"], "weight": model.theta[1:], "momentum": model.phi[1:]}
+    pl.DataFrame(weights).filter((pl.col("weight") != 0) | (pl.col("momentum") != 0)).write_parquet(
+        folder / "profile.parquet"
+    )
 
     # Influence on others only: a company's effect on itself would swamp the diagonal.
     frequent = z[a.frequent]

@@ -88,7 +88,7 @@ def _corrected(deals: pl.DataFrame, identity: Identity, judgements: Sequence[Jud
         theirs = pl.col("acquirer").is_in(acquirers) & pl.col("target").is_in(targets)
         days = (pl.col("date") - values.pop("on")).dt.total_days().abs()
         # A pair's only deal is the one, whatever date a corrected file gives it.
-        distance = pl.when(theirs & ((days <= SEPARATE_DAYS) | values.pop("only"))).then(days)
+        distance = pl.when(theirs & ((days <= SEPARATE_DAYS) | bool(values.pop("only")))).then(days)
         chosen = pl.int_range(pl.len()) == distance.arg_min()
         changes = {
             name: pl.when(chosen).then(pl.lit(v)).otherwise(name) for name, v in (values | {"corrected": True}).items()

@@ -18,7 +18,6 @@ from dealgraph.jobs import buyers, hawkes
 from dealgraph.jobs.backtests import harness, metrics
 from dealgraph.jobs.backtests.harness import Backtest, Fold
 from dealgraph.jobs.buyers import Buyers
-from dealgraph.models.hawkes import forecast
 from dealgraph.models.pairs import Floats, Indices
 from dealgraph.workspace import Workspace
 
@@ -53,9 +52,9 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
             for name, value in _yearly(kept, model, np.arange(kept.height)).items()
         }
         rows.append({"model": model, **row, **extra})
-    sizes = frequent.group_by("year").len().sort("year")
+    sizes = dict(frequent.group_by("year").len().iter_rows())
     notes.append(
-        f"{sizes['year'][0]}-{sizes['year'][-1]}: {sizes['len'].min():,} to {sizes['len'].max():,} companies a year with "
+        f"{min(sizes)}-{max(sizes)}: {min(sizes.values()):,} to {max(sizes.values()):,} companies a year with "
         f"{FREQUENT} or more earlier deals; the mean over years. `all_*` is over every earlier buyer, `categorised_*` "
         "over the frequent ones that have categories. Intervals are 95%, over companies and years."
     )
@@ -79,8 +78,8 @@ def _cases(fold: Fold, settings: Mapping[str, object]) -> pl.DataFrame:
             "bought": known.bought(fold.deals) > 0,
             "frequent": known.counts >= FREQUENT,
             "categorised": companies["categories"].list.len() > 0,
-            "pmhp": forecast.simulate(pmhp).probability,
-            "hawkes": forecast.simulate(plain).probability,
+            "pmhp": hawkes.forecasts(known, pmhp)["probability"],
+            "hawkes": hawkes.forecasts(known, plain)["probability"],
             **_regressions(fold.snapshot, day, known),
             "activity": known.activity(),
         }

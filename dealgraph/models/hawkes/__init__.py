@@ -10,6 +10,6 @@ Free weights for all pairs overfit, so a is a sum of three shrunken parts:
 
     a = diag(own) + pairs + Z @ blocks @ Z.T
 
-`own` is drawn towards one common value, `pairs` exists only between frequent buyers, and Z holds each
+`own` is drawn towards 0.8 * sigmoid(phi . x[d]), `pairs` exists only between frequent buyers, and Z holds each
 acquirer's shares in a few industries.
 """

@@ -1,7 +1,8 @@
-"""Chooses the decay and the strength of the prior on a held-out year, then fits to the end."""
+"""Chooses the settings on a held-out year, then fits to the end."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -11,43 +12,59 @@ from dealgraph.models.hawkes import fitting, forecast
 from dealgraph.models.hawkes.process import Deals, Hawkes, Settings
 from dealgraph.models.pairs import Flags
 
-DECAYS = (0.5, 0.1, 1.0, 2.0, 5.0, 10.0)
-RHOS = (300.0, 20.0, 3000.0)
+# Searched one after the other. Where the held-out year tells nothing apart, the first value stands.
+CHOICES: Mapping[str, Sequence[float]] = {
+    "watched_years": (4, 2),
+    "theta_ridge": (10, 0.1),
+    "decay": (0.5, 0.1, 1, 2, 5, 10),
+    "rho": (3000, 300, 20),
+}
+WATCHED_DEALS = 1_000
 _FEWEST_TO_CHOOSE_BY = 30  # buyers in the held-out year
 _MOST_COVERAGE_YEARS = 15
 
 
 def _fit(deals: Deals, settings: Settings) -> Hawkes:
-    years = int(np.clip(np.ceil(deals.end - deals.starts.min()), 1, _MOST_COVERAGE_YEARS))
-    return fitting.fit(deals, replace(settings, coverage_years=years))
+    """The likelihood covers the latest years, and more only until it holds `WATCHED_DEALS`.
+
+    Older coverage is too thin to say who was idle. Deals from before still excite, and their number is
+    the profile's last feature. Counting watched deals there too would let them explain themselves.
+    """
+    since = min(deals.end - settings.watched_years, np.sort(deals.times)[-WATCHED_DEALS:][0])
+    starts = np.maximum(deals.starts, since)
+    earlier = np.log1p(np.bincount(deals.buyers, deals.times <= starts[deals.buyers], len(starts)))
+    scaled = (earlier - earlier.mean()) / max(earlier.std(), 1e-6)
+    watched = replace(deals, starts=starts, profiles=np.column_stack([deals.profiles, scaled]))
+    years = int(np.clip(np.ceil(deals.end - starts.min()), 1, _MOST_COVERAGE_YEARS))
+    return fitting.fit(watched, replace(settings, coverage_years=years))
 
 
-@threadpool_limits.wrap(1)  # type: ignore[untyped-decorator]
-def choose_and_fit(
-    deals: Deals, held_out: tuple[Deals, Flags] | None, decays: Sequence[float] = DECAYS, rhos: Sequence[float] = RHOS
-) -> Hawkes:
-    """`held_out` is the data as of a year earlier, and who then bought. The matrices are too thin for threads.
+def _likelihood(earlier: Deals, bought: Flags, settings: Settings) -> float:
+    """Of who bought within the held-out year, since that is what gets published."""
+    if bought.sum() < _FEWEST_TO_CHOOSE_BY or (model := _fit(earlier, settings)).fault():
+        return -np.inf
+    chance = forecast.simulate(model, paths=100).probability.clip(1e-3, 1 - 1e-3)
+    return float(np.log(np.where(bought, chance, 1 - chance)).sum())
 
-    Settings are scored by the likelihood of who bought within that year, since that is what gets published.
+
+def choose_and_fit(deals: Deals, held_out: tuple[Deals, Flags] | None, choices: Mapping[str, Sequence[Any]]) -> Hawkes:
+    """`held_out` is the data as of a year earlier, and who then bought.
+
+    If the best settings give an unsound fit on all the data, the next best that were sound a year ago get their turn.
     """
     likelihoods: dict[Settings, float] = {}
-
-    def likelihood(settings: Settings) -> float:
-        if settings not in likelihoods:
-            likelihoods[settings] = -np.inf
-            if (
-                held_out
-                and held_out[1].sum() >= _FEWEST_TO_CHOOSE_BY
-                and not (model := _fit(held_out[0], settings)).fault()
-            ):
-                chance = forecast.simulate(model, paths=100).probability.clip(1e-3, 1 - 1e-3)
-                likelihoods[settings] = float(np.log(np.where(held_out[1], chance, 1 - chance)).sum())
-        return likelihoods[settings]
-
-    # One setting at a time. Where the held-out year tells nothing apart, the first of each list stands.
-    best = max((Settings(decay, rhos[0]) for decay in decays), key=likelihood)
-    best = max((Settings(best.decay, rho) for rho in rhos), key=likelihood)
-    model = _fit(deals, best)
-    if fault := model.fault():
-        raise FitError(f"With decay {best.decay:g} and rho {best.rho:g}, {fault}.")
-    return model
+    best = Settings(**{name: values[0] for name, values in choices.items()})
+    with threadpool_limits(1):  # the matrices are too thin to gain from threads
+        for name, values in choices.items():
+            for settings in (replace(best, **{name: value}) for value in values):
+                if settings not in likelihoods:
+                    likelihoods[settings] = _likelihood(*held_out, settings) if held_out else -np.inf
+            best = max(likelihoods, key=likelihoods.__getitem__)
+        faults = []
+        for settings in sorted(likelihoods, key=lambda settings: -likelihoods[settings]):
+            if settings == best or likelihoods[settings] > -np.inf:
+                model = _fit(deals, settings)
+                if not (fault := model.fault()):
+                    return model
+                faults.append(f"With decay {settings.decay:g}, {fault}.")
+    raise FitError(faults[0])

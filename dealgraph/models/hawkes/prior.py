@@ -1,13 +1,16 @@
-"""The profile prior: mu[d] ~ Normal(beta * sigmoid(theta . x[d]), 1 / rho), and its part of the M step."""
+"""The profile's two priors, on mu and on self-excitation, and their parts of the M step."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, xlogy
 
 from dealgraph.models.pairs import Floats
 
-THETA_RIDGE = 0.1  # without it, beta and the intercept can trade off without end
+PHI_RIDGE = 30.0
+MOST_OWN = 0.8  # a profile alone makes no acquirer explosive; only its own deals can
+_INTERCEPT_RIDGE = 0.01
 _TINY = 1e-30
 
 
@@ -15,11 +18,12 @@ _TINY = 1e-30
 class ProfilePrior:
     x: Floats  # with a column of ones
     rho: float
+    ridge: float  # on theta; without it, beta and the intercept can trade off without end
 
     def penalty(self, mu: Floats, beta: Floats, theta: Floats) -> float:
-        return float(self.rho * np.square(mu - beta * expit(self.x @ theta)).sum() + THETA_RIDGE * theta @ theta) / 2
+        return float(self.rho * np.square(mu - beta * expit(self.x @ theta)).sum() + self.ridge * theta @ theta) / 2
 
-    def best_mu(self, count: Floats, years: Floats, mean: Floats) -> tuple[Floats, Floats]:
+    def best_mu(self, count: Any, years: Floats, mean: Floats) -> tuple[Floats, Floats]:
         """The root of count / mu - years - rho * (mu - mean), and its derivative in `mean`."""
         b = self.rho * mean - years
         root = np.sqrt(b * b + 4 * self.rho * count)
@@ -27,7 +31,7 @@ class ProfilePrior:
         mu = np.where(b > 0, (b + root) / (2 * self.rho + _TINY), 2 * count / (root - b + _TINY))
         return mu, self.rho * mu / (root + _TINY)
 
-    def improved(self, count: Floats, years: Floats, beta: Floats, theta: Floats) -> tuple[Floats, Floats, Floats]:
+    def improved(self, count: Any, years: Floats, beta: Floats, theta: Floats) -> tuple[Floats, Floats, Floats]:
         """Better mu, beta and theta, given each acquirer's spontaneous deals and years watched.
 
         Updated in turn, they hold each other in place when rho is large. So mu is kept at its best
@@ -43,7 +47,7 @@ class ProfilePrior:
         if not self.rho:
             return mu, beta, theta
         slope = (beta * s)[:, None] * np.column_stack([self.x[:, 0], self.x * (1 - s)[:, None]])  # in log beta, theta
-        ridge = np.append(1e-6, np.full(len(theta), THETA_RIDGE))
+        ridge = np.append(1e-6, np.full(len(theta), self.ridge))
         gradient = self.rho * slope.T @ (mu - beta * s) - ridge * np.append(0, theta)
         curvature = self.rho * (slope.T * (1 - follows)) @ slope + np.diag(ridge)
         change = np.linalg.solve(curvature, gradient)
@@ -54,3 +58,25 @@ class ProfilePrior:
                 return found[1], *trial
             change /= 2
         return mu, beta, theta
+
+    def phi_penalty(self, phi: Floats) -> float:
+        return float(PHI_RIDGE * phi[1:] @ phi[1:] + _INTERCEPT_RIDGE * phi[0] ** 2) / 2
+
+    def own_mean(self, phi: Floats) -> Floats:
+        return np.asarray(MOST_OWN * expit(self.x @ phi))
+
+    def improved_phi(self, count: Floats, exposure: Floats, phi: Floats) -> Floats:
+        """A scoring step of the Poisson regression of self-excited deals on the profile, halved until it helps."""
+
+        def value(phi: Floats) -> float:
+            mean = self.own_mean(phi)
+            return float(xlogy(count, mean).sum() - exposure @ mean) - self.phi_penalty(phi)
+
+        mean = self.own_mean(phi)
+        slope, ridge = self.x * (1 - mean / MOST_OWN)[:, None], np.full(len(phi), PHI_RIDGE)
+        ridge[0] = _INTERCEPT_RIDGE
+        curvature = (slope.T * exposure * mean) @ slope + np.diag(ridge)
+        change = np.linalg.solve(curvature, slope.T @ (count - exposure * mean) - ridge * phi)
+        change /= max(np.abs(change).max(), 1)
+        before = value(phi)
+        return next((trial for halving in range(12) if value(trial := phi + change / 2**halving) >= before), phi)

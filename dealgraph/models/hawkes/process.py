@@ -22,9 +22,12 @@ class Deals:
 @dataclass(frozen=True)
 class Settings:
     decay: float = 0.5  # w
-    rho: float = 300.0  # 0 drops the prior
-    own_strength: float = 100.0  # in deals: how much evidence moves `own` from the common value
+    rho: float = 3000.0  # 0 drops the prior on mu
+    theta_ridge: float = 10.0
+    watched_years: float = 4.0  # see `choosing`
+    own_strength: float = 300.0  # in deals: how much evidence moves `own` from what the profile implies
     pair_penalty: float = 30.0  # in the source's deals: exposure without effect that every pair is assumed to have had
+    pair_evidence: float = 3.0  # the z-score that timing must show for a pair to get a weight
     frequent_deals: int = 10
     most_frequent: int = 300
     coverage_years: int = 1  # 1 keeps c(t) at 1
@@ -72,7 +75,8 @@ class Hawkes:
     mu: Floats
     contagion: Contagion
     beta: float
-    theta: Floats  # the intercept first
+    theta: Floats  # the profile's weights in mu, the intercept first
+    phi: Floats  # and in `own`
     coverage: Floats  # c(t), the oldest year first
     recent: Floats  # at the end: each acquirer's deals, each weighted w * exp(-w * age)
     caused: Contagion  # the deals that each weight accounts for, in the same layout

@@ -74,7 +74,7 @@ class LightGCN:
     def scored(cls, embedded: tuple[Vectors, Vectors], portfolios: csr_array, scoring: str) -> "LightGCN":
         def scaled(vectors: Vectors, power: int) -> Vectors:
             lengths: Vectors = np.linalg.norm(vectors, axis=1, keepdims=True)
-            return vectors if power else vectors / np.maximum(lengths, np.float32(1e-30))
+            return vectors if power else np.asarray(vectors / lengths.clip(1e-30), np.float32)
 
         (firms, technologies), (of_acquirer, of_target) = embedded, SCORINGS[scoring]
         return cls(scaled(firms, of_acquirer), scaled(firms, of_target), scaled(technologies, 0), portfolios)

@@ -73,7 +73,7 @@ def _smoothed(adjacency: Tensor, embeddings: Tensor, spare: tuple[Tensor, Tensor
 def _gradient(final: Tensor, batch: Indices, out: Tensor) -> Tensor:
     """Of the summed BPR loss, in the final embeddings. It is one sparse product, in place of six scatters."""
     weights = []
-    for part in torch.from_numpy(batch).to(final.device).split(_IN_CACHE, dim=1):
+    for part in torch.split(torch.from_numpy(batch).to(final.device), _IN_CACHE, dim=1):
         source, target, contrast = (final.index_select(0, nodes) for nodes in part)
         weights.append(torch.sigmoid(contrast.sub_(target).mul_(source).sum(1)))
     weight = torch.cat(weights)

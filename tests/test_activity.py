@@ -1,0 +1,82 @@
+"""Forecasts, contagion and backtests, through the Python API."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pytest
+from simulation import simulated
+from sklearn.metrics import average_precision_score, roc_auc_score
+from support import single
+
+from dealgraph import PartialError
+from dealgraph.jobs.backtests import metrics
+
+
+@pytest.fixture
+def rivals(dg, write):
+    """Buyer 1 answers Buyer 0's deals, among others who buy now and then."""
+    a = np.diag(np.full(30, 0.2))
+    a[1, 0] = 0.9
+    deals = simulated(np.array([3, 0.1, *np.linspace(0.1, 1, 28)]), a, 10, 25)
+    days = [date(1995, 1, 2) + timedelta(int(time * 365)) for time in deals.times]
+    rows = (f"Buyer {buyer},Target {at},{day}" for at, (buyer, day) in enumerate(zip(deals.buyers, days, strict=True)))
+    dg.ingest(write("d.csv", "\n".join(["acquirer,target,date", *rows])))
+    (dg.graph.workspace.home / "dealgraph.toml").write_text("[hawkes]\ndecay = 10\n")
+    dg.refresh()
+    return dg
+
+
+def test_every_earlier_buyer_has_a_forecast_with_reasons(rivals):
+    found = rivals.acquirers(top=100)
+    assert len(found) == single(rivals, "MATCH (a)-[:ACQUIRED]->() RETURN count(DISTINCT a)")
+    assert found["probability"].is_monotonic_decreasing
+    assert found["probability"].between(0, 1).all()
+    assert (found["probability"] <= found["expected_deals"]).all()
+    assert "Buyer 0" in found["company"][:3].tolist()
+    assert "last bought Target" in found["reasons"][0][1]
+    assert rivals.acquirers(found["company"][7])["rank"].tolist() == [8]
+    with pytest.raises(PartialError, match="no forecast"):
+        rivals.acquirers("Target 1")
+
+
+def test_contagion_finds_who_answers_whom(rivals):
+    top = rivals.contagion().iloc[0]
+    assert (top["source"], top["excited"]) == ("Buyer 0", "Buyer 1")
+    assert rivals.contagion("Buyer 1")["weight"][0] == top["weight"]
+    assert rivals.contagion(by="industry")["source"].tolist() == ["all"]
+    assert "age" in rivals.contagion(by="profile")["feature"].tolist()
+
+
+def test_past_forecasts_stay_as_history_and_leave_the_graph(rivals):
+    rivals.refresh(as_of="2015-01-01")
+    events = [event for event in rivals.company("Buyer 5")["timeline"][0] if event["kind"] == "forecast"]
+    assert len(events) == 2
+    assert single(rivals, "MATCH (f:Forecast) RETURN collect(DISTINCT f.as_of)") == [date(2015, 1, 1)]
+
+
+def test_a_later_source_does_not_make_the_buyers_look_idle(rivals, write):
+    before = rivals.acquirers()
+    rivals.ingest(write("f.csv", "company,date,amount\nBuyer 3,2025-01-01,5\n"))
+    rivals.refresh()
+    assert rivals.acquirers().equals(before)
+
+
+def test_the_backtest_has_baselines_intervals_and_a_self_contained_page(rivals, tmp_path):
+    found = rivals.backtest("acquirers", years="2017-2018", report=tmp_path / "r.html").set_index("model")
+    assert {"pmhp", "hawkes", "activity", "svr", "linear_regression", "decision_tree", "neural_network"} == set(
+        found.index
+    )
+    assert ((found["auc_low"] < found["auc"]) & (found["auc"] < found["auc_high"])).all()
+    page = (tmp_path / "r.html").read_text()
+    assert f"{found['auc']['pmhp']:.3f}" in page
+    assert not any(reference in page for reference in ("http", "src=", "href=", "<script"))
+
+
+def test_metrics_equal_scikit_learns_and_ties_ignore_row_order():
+    random = np.random.default_rng(0)
+    scores = random.random(500)
+    labels = random.random(500) < scores
+    ranked = metrics.shuffled_ranking(scores, labels)
+    assert metrics.auc(ranked) == pytest.approx(roc_auc_score(labels, scores))
+    assert metrics.average_precision(ranked) == pytest.approx(average_precision_score(labels, scores))
+    assert metrics.auc(metrics.shuffled_ranking(np.zeros(500), np.arange(500) < 250)) == pytest.approx(0.5, abs=0.08)
