@@ -80,3 +80,30 @@ def test_metrics_equal_scikit_learns_and_ties_ignore_row_order():
     assert metrics.auc(ranked) == pytest.approx(roc_auc_score(labels, scores))
     assert metrics.average_precision(ranked) == pytest.approx(average_precision_score(labels, scores))
     assert metrics.auc(metrics.shuffled_ranking(np.zeros(500), np.arange(500) < 250)) == pytest.approx(0.5, abs=0.08)
+
+
+def test_silence_after_the_deals_end_is_not_inactivity(rivals, write):
+    before = rivals.acquirers()
+    assert "forecast starts where they end" in " ".join(rivals.refresh("hawkes", as_of="2021-01-01").attrs["notes"])
+    assert rivals.acquirers().equals(before)
+    stray = f"acquirer,target,date\nBuyer 3,Late,2024-05-01\nBuyer 4,Coming,{date.today() + timedelta(60)}\n"
+    rivals.ingest(write("stray.csv", stray))
+    assert "long after all others: 2" in " ".join(rivals.refresh("hawkes").attrs["notes"])
+    assert rivals.acquirers().equals(before)
+    assert "Years after 2019 are left out" in rivals.backtest("acquirers", years="2019-2021").attrs["notes"][0]
+
+
+def test_closed_companies_are_not_listed_and_joined_ones_only_once(rivals, write):
+    buyers = len(rivals.acquirers(top=100))
+    rivals.ingest(write("c.csv", "name,status\nBuyer 0,closed\n"))
+    rivals.merge_names("Buyer 5", "Buyer 6")
+    listed = rivals.acquirers(top=100)["company"]
+    assert (len(listed), listed.is_unique, "Buyer 0" in set(listed)) == (buyers - 2, True, False)
+
+
+def test_a_few_weeks_of_deals_give_no_odds_and_a_bare_year_gets_no_day(dg, write):
+    dg.ingest(write("d.csv", "acquirer,target,date\nArvo,B,2020-03-05\nArvo,C,2020-03-20\n"))
+    assert dg.refresh("hawkes")["status"][0] == "no data"
+    dg.ingest(write("d.csv", "acquirer,target,date\nArvo,B,2016\nArvo,C,2018\nArvo,D,2020\n"))
+    dg.refresh("hawkes")
+    assert dg.acquirers()["reasons"][0][1] == "last bought D in 2020"

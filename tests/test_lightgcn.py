@@ -63,5 +63,6 @@ def test_top_lists_are_the_best_partners_that_are_allowed(chain, scoring, as_acq
 
 
 def test_answers_import_neither_torch_nor_numba():
-    code = "import sys, dealgraph.cli.main, dealgraph.api.client, dealgraph.jobs.refresh; print({'torch', 'numba'} & {*sys.modules})"
+    code = "import sys, dealgraph.cli.main, dealgraph.api.client, dealgraph.jobs.refresh"
+    code += "; print({'torch', 'numba'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

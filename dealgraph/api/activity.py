@@ -32,7 +32,9 @@ def acquirers(graph: Graph, names: Texts = (), *, top: int = 20, country: Texts 
     passing = filters.passing(directory.companies, country, category, notes)
     wanted = set(directory.companies["id"].filter(passing)) if country or category else None
     rows = []
-    everyone = queries.chances(graph, run.id, limit=None if named or wanted is not None else top)
+    everyone = queries.chances(
+        graph, run.id, limit=None if named or wanted is not None else top, closed_too=bool(named) or not run.live
+    )
     for rank, row in enumerate(everyone, 1):
         if (not named or row["company_id"] in named) and (wanted is None or row["company_id"] in wanted):
             rows.append({"rank": rank, **row})
@@ -44,7 +46,9 @@ def acquirers(graph: Graph, names: Texts = (), *, top: int = 20, country: Texts 
         row |= {"reasons": details[row["company_id"], "buys"]["reasons"], "as_of": run.as_of}
     forecast = {row["company_id"] for row in everyone}
     errors = [
-        f"{name} has no deal before {run.as_of}, so no forecast." for id_, name in named.items() if id_ not in forecast
+        f"{name} has no forecast: the run of {run.as_of} saw no deal by it."
+        for id_, name in named.items()
+        if id_ not in forecast
     ]
     return Answer(_ACQUIRERS, rows, notes, errors)
 
@@ -62,7 +66,7 @@ def contagion(graph: Graph, name: str | None = None, *, by: str = "company", top
     if by == "company":
         rows = queries.excitations(graph, run.id, reading.directory.find(name)["id"] if name else None, top)
         none = ["The data shows no such influence. Only frequent buyers are compared in pairs."] * (not rows)
-        return Answer(_COMPANIES, [row | {"as_of": run.as_of} for row in rows], none or notes)
+        return Answer(_COMPANIES, [row | {"as_of": run.as_of} for row in rows], [*none, *notes[bool(none) :]])
     path = runs.folder(graph.workspace, run.id) / f"{by}.parquet"
     if not path.exists():
         raise MissingDataError("This needs the model's files, which are in the workspace that owns the graph.")

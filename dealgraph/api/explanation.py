@@ -10,6 +10,7 @@ from dealgraph.errors import InputError
 from dealgraph.graph import queries
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import ACQUIRED
+from dealgraph.ingest import dates
 from dealgraph.models.pairs import Indices
 
 TERMS = 5
@@ -50,7 +51,8 @@ def explain(graph: Graph, acquirer: str, target: str) -> Answer:
     row["reasons"] = list(dict.fromkeys(row["reasons"]))
     for deal in queries.neighbours(graph, bought["id"], ACQUIRED, outgoing=False):
         if run.live or deal["link"]["date"] < run.as_of:
-            row["reasons"].append(f"{deal['other']['name']} bought {bought['name']} on {deal['link']['date']}")
+            when = dates.in_words(deal["link"]["date"], deal["link"]["precision"])
+            row["reasons"].append(f"{deal['other']['name']} bought {bought['name']} {when}")
             row["evidence"].append(f"the purchase by {deal['other']['name']}: {', '.join(deal['link']['origins'])}")
     return Answer.of([row | {"as_of": run.as_of}], notes)
 

@@ -14,7 +14,8 @@ h2 { font-size: 1.1rem; margin-top: 2rem } p, figcaption small { color: #556070 
 svg { font-size: 12px; max-width: 100% } .model { fill: #2667a8 } .baseline { fill: #b4590c }
 line { stroke: #8a94a3 } .reference { stroke: #b4590c; stroke-dasharray: 3 3 }
 .wide { overflow-x: auto } table { border-collapse: collapse; font-size: 13px; font-variant-numeric: tabular-nums }
-th, td { padding: .25rem .6rem; text-align: right; border-bottom: 1px solid #dde2e8 } tr > :first-child { text-align: left }
+th, td { padding: .25rem .6rem; text-align: right; border-bottom: 1px solid #dde2e8 }
+tr > :first-child { text-align: left }
 """
 
 

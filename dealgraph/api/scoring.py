@@ -22,7 +22,7 @@ def refresh(graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str |
 
     done = list(run(graph, as_list(jobs), None if as_of is None else as_date(as_of, "--as-of")))
     notes = [f"{each.job}: {note}" for each in done if each.status != "failed" for note in each.notes]
-    errors = [f"{each.job} failed, and its last run stays: {each.notes[0]}" for each in done if each.status == "failed"]
+    errors = [f"{each.job} failed: {' '.join(each.notes)}" for each in done if each.status == "failed"]
     return Answer.of([asdict(each) for each in done], notes, errors)
 
 

@@ -112,7 +112,7 @@ def delete_relationships(graph: Graph, element: Element, stored: pl.DataFrame, u
             .group_by(side, part=pl.int_range(pl.len()).over(side) // 100)
             .agg("digest")
             .select(side, "digest")
-            .sort(side)
+            .sort(side, descending=True)  # the reverse of writing: the engine finds a hub's newest edges first
         )
         # The node comes first: the embedded engine scans the whole label for one anchored on the right.
         clause = f"MATCH (n:{node.name} {{id: row[0]}}) MATCH (n){arrow}() WHERE e.digest IN row[1] DELETE e"

@@ -115,11 +115,14 @@ def holding(graph: Graph, companies: list[str], technology: str, before: str) ->
     return rows[0] if rows else None
 
 
-def chances(graph: Graph, run: str, limit: int | None) -> list[Row]:
-    """Each company's chance of buying, the highest first."""
+def chances(graph: Graph, run: str, limit: int | None, *, closed_too: bool) -> list[Row]:
+    """Each company's chance of buying, the highest first. Companies joined since the run take the higher."""
     rows = graph.read(
         "MATCH (c:Company)-[:HAS_FORECAST]->(f:Forecast) WHERE f.run = $run AND f.kind = 'buys' "
-        "WITH c, f ORDER BY f.value DESC, c.id LIMIT $limit RETURN collect([c.name, c.id, f.value]) AS found",
+        "AND ($closed OR coalesce(c.status, '') <> 'closed') "
+        "WITH c.name AS name, c.id AS id, max(f.value) AS chance ORDER BY chance DESC, id LIMIT $limit "
+        "RETURN collect([name, id, chance]) AS found",
+        closed=closed_too,
         run=run,
         limit=limit or MAX_ROWS,
     )
@@ -131,7 +134,7 @@ def forecasts(graph: Graph, run: str, companies: list[str]) -> dict[tuple[str, s
     rows = _rows(
         graph,
         "UNWIND $ids AS id MATCH (c:Company {id: id})-[:HAS_FORECAST]->(f:Forecast) WHERE f.run = $run "
-        "RETURN id, properties(f) AS forecast",
+        "RETURN id, properties(f) AS forecast ORDER BY f.value",
         ids=companies,
         run=run,
     )

@@ -110,3 +110,9 @@ def period_start(day: pl.Expr, precision: pl.Expr) -> pl.Expr:
     """The first day that a date of this precision may stand for."""
     lengths = {"day": "1d", "month": "1mo", "quarter": "1q", "year": "1y"}
     return pl.coalesce(pl.when(precision == name).then(day.dt.truncate(length)) for name, length in lengths.items())
+
+
+def in_words(day: date, precision: str) -> str:
+    """No more exact than the source was."""
+    vaguer = {"year": f"{day:%Y}", "quarter": f"{day:%Y}-Q{(day.month + 2) // 3}", "month": f"{day:%Y-%m}"}
+    return f"in {vaguer[precision]}" if precision in vaguer else f"on {day}"

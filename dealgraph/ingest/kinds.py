@@ -48,7 +48,8 @@ KINDS = {
         {
             **_party("acquirer", "acquiror buyer acquired_by purchaser"),
             **_party("target", "acquiree acquired_company target_company"),
-            "date": "announced announced_on announcement_date date_announced deal_date acquisition_date acquired_on year",
+            "date": "announced announced_on announcement_date date_announced "
+            "deal_date acquisition_date acquired_on year",
             "price": "deal_value price value",
             "currency": "",
             "status": "deal_status",

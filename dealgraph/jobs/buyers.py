@@ -1,7 +1,7 @@
 """A snapshot's earlier buyers: when each bought, and its profile as of that day."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
@@ -15,6 +15,7 @@ from dealgraph.models.pairs import Floats
 
 READS = ("companies", "deals", "rounds", "investments")
 YEAR_DAYS = 365.25
+STRAYS = 3
 INDUSTRIES = 12
 COUNTRIES = 3
 
@@ -44,6 +45,24 @@ class Buyers:
         """How many of `deals` each one made."""
         made = deals["acquirer"].filter(deals["acquirer"].is_in(self.ids.implode()))
         return np.bincount(rows_in(self.ids, made), minlength=len(self.ids)).astype(float)
+
+
+def end_of_coverage(snapshot: Snapshot) -> date:
+    """The day up to which the deals can be trusted to be on file. Silence after it is not inactivity.
+
+    A silence far longer than the usual gap between deals ends it, even if a few strays follow.
+    """
+    day = snapshot.cut or date.today()
+    deals = snapshot.table("deals").filter(pl.col("date") < day).tail(200)
+    days: list[date] = deals["date"].to_list()
+    if not days:
+        return day
+    least = 400 if deals["precision"].is_in(["year"]).any() else 92
+    for at in range(max(len(days) - 1 - STRAYS, len(days) // 2), len(days)):
+        silence = ([*days, day][at + 1] - days[at]).days
+        if at >= 20 and silence > max(least, 20 * (days[at] - days[0]).days / at):
+            return days[at] + timedelta(1)
+    return snapshot.cut or days[-1] + timedelta(1)
 
 
 def of(snapshot: Snapshot, day: date) -> Buyers:
@@ -81,12 +100,12 @@ def _times(deals: pl.DataFrame, day: date) -> Floats:
 
 def _profiles(snapshot: Snapshot, day: date, ids: pl.Series, categories: pl.DataFrame) -> pl.DataFrame:
     """Null where a field is not filled in, which says more about the company's future than about the company."""
-    raised = snapshot.earlier(day).table("rounds").sort("amount", "date")
+    raised = snapshot.table("rounds").sort("amount", "date")
     lately = (-(day - pl.col("date")).dt.total_days() / YEAR_DAYS).exp().sum()
-    rounds = raised.group_by(id="company").agg(pl.col("amount").sum(), rounds=pl.len(), lately=lately)
-    investors = (
-        snapshot.earlier(day).table("investments").group_by(id="company").agg(investors=pl.col("investor").n_unique())
-    )
+    commonest_currency = raised["currency"].drop_nulls().mode().sort().head(1).implode()  # amounts are never converted
+    comparable = pl.col("amount").filter(pl.col("currency").is_in(commonest_currency).fill_null(True))
+    rounds = raised.group_by(id="company").agg(comparable.sum(), rounds=pl.len(), lately=lately)
+    investors = snapshot.table("investments").group_by(id="company").agg(investors=pl.col("investor").n_unique())
     deals = snapshot.table("deals").join(
         raised.group_by(target="company").agg(funded=pl.col("date").min()), on="target", how="left"
     )

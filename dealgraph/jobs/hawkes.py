@@ -11,6 +11,7 @@ import polars as pl
 from dealgraph.errors import MissingDataError
 from dealgraph.graph.schema import EXCITES, FORECAST, HAS_FORECAST
 from dealgraph.graph.snapshot import Snapshot
+from dealgraph.ingest import dates
 from dealgraph.jobs import buyers
 from dealgraph.jobs.buyers import Buyers
 from dealgraph.jobs.job import Job, Result, Settings
@@ -24,8 +25,8 @@ def fit(snapshot: Snapshot, day: date, settings: Settings, *, prior: bool = True
     from dealgraph.models.hawkes import choosing
 
     known = buyers.of(snapshot, day)
-    if not known.repeat_deals:
-        raise MissingDataError("It needs deals, with some company buying on more than one day.")
+    if not known.repeat_deals or known.deals.starts.min() > -1:
+        raise MissingDataError("It needs a year or more of deals, with some company buying on more than one day.")
     year_ago = day - timedelta(365)
     then = buyers.of(snapshot.earlier(year_ago), year_ago)
     bought = then.bought(snapshot.table("deals").filter(pl.col("date") >= year_ago)) > 0
@@ -59,7 +60,8 @@ def forecasts(known: Buyers, model: Hawkes) -> pl.DataFrame:
 
 
 def _run(snapshot: Snapshot, settings: Settings) -> Result:
-    day = snapshot.day(["deals"])  # rounds may go on for longer, but a year with no deals on file is not a quiet year
+    day, asked = buyers.end_of_coverage(snapshot), snapshot
+    snapshot = snapshot.earlier(day)
     known, model = fit(snapshot, day, settings)
     table = forecasts(known, model)
     kinds = (
@@ -70,10 +72,14 @@ def _run(snapshot: Snapshot, settings: Settings) -> Result:
         pl.col("reasons").fill_null([]), id=pl.format("{}:{}", "start", "kind")
     )
     scores = {FORECAST: nodes, HAS_FORECAST: nodes.select("start", end="id"), EXCITES: _excites(known, model)}
-    thin = f"It rests on only {known.repeat_deals:,} repeat deals, so its odds are rough."
-    return Result(
-        scores, lambda folder: _save(folder, known, model), day, [thin] * (known.repeat_deals < FEW_REPEAT_DEALS)
-    )
+    notes = []
+    if known.repeat_deals < FEW_REPEAT_DEALS:
+        notes.append(f"It rests on only {known.repeat_deals:,} repeat deals, so its odds are rough.")
+    if asked.cut not in (None, day):
+        notes.append(f"The deals on file stop long before {asked.cut}, so the forecast starts where they end.")
+    if later := asked.table("deals").height - snapshot.table("deals").height:
+        notes.append(f"Deals left out, as dated in the future or long after all others: {later:,}.")
+    return Result(scores, lambda folder: _save(folder, known, model), day, notes)
 
 
 def _excites(known: Buyers, model: Hawkes) -> pl.DataFrame:
@@ -85,24 +91,26 @@ def _excites(known: Buyers, model: Hawkes) -> pl.DataFrame:
 
 def _reasons(snapshot: Snapshot, day: date, table: pl.DataFrame) -> pl.Series:
     names, deals = snapshot.table("companies").select("id", "name"), snapshot.table("deals")
+    when = [dates.in_words(*each) for each in deals.select("date", "precision").iter_rows()]
+    deals = deals.with_columns(when=pl.Series(when))
     bought = (
         deals.join(names, left_on="target", right_on="id", maintain_order="left")
         .group_by(start="acquirer")
-        .agg(pl.col("name", "date").last(), deals=pl.len(), lately=(pl.col("date") >= day - timedelta(730)).sum())
+        .agg(pl.col("name", "when").last(), deals=pl.len(), lately=(pl.col("date") >= day - timedelta(730)).sum())
     )
     sold = (
         deals.join(names, left_on="acquirer", right_on="id", maintain_order="left")
         .group_by(start="target")
-        .agg(owner=pl.col("name").last(), sold=pl.col("date").last())
+        .agg(owner=pl.col("name").last(), sold=pl.col("when").last())
     )
     for facts in (bought, sold):
         table = table.join(facts, on="start", how="left", maintain_order="left")
     share = (100 * pl.col("momentum")).round().cast(pl.Int32)
     reasons = pl.concat_list(
         pl.format("deals on file: {}; in the last two years: {}", "deals", "lately"),
-        pl.format("last bought {} on {}", "name", "date"),
+        pl.format("last bought {} {}", "name", "when"),
         pl.when(pl.col("alive") < 1)
-        .then(pl.format("bought by {} on {}, with no deal since", "owner", "sold"))
+        .then(pl.format("bought by {} {}, with no deal since", "owner", "sold"))
         .otherwise(pl.format("{}% of the forecast is momentum from past deals", share)),
     )
     return table.select(reasons).to_series()

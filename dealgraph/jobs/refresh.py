@@ -57,7 +57,8 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
             result = job.run(snapshot, settings)
     except (MissingDataError, FitError) as error:
         status = "failed" if isinstance(error, FitError) else "no data"
-        return Refreshed(job.name, snapshot.cut, status, round(time.perf_counter() - started, 2), [str(error)])
+        kept = [f"Its run of {run.as_of} stays." for run in runs.stored(graph.workspace) if run.job == job.name]
+        return Refreshed(job.name, snapshot.cut, status, round(time.perf_counter() - started, 2), [str(error), *kept])
     day = result.day
     notes = [*result.notes, *_silences(ledger, job, day)]
     sources = sorted(source.name for source in ledger.sources)

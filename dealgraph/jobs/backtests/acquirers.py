@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -28,8 +29,14 @@ HEADLINE = ("auc", "average_precision")
 
 def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> Backtest:
     settings = hawkes.JOB.settings(workspace)
-    parts, notes = [], []
-    for fold in harness.folds(history, years or harness.deal_years(history)[-DEFAULT_YEARS:]):
+    end = buyers.end_of_coverage(history.as_of(None))
+    last = end.year if end.month == 12 else end.year - 1  # in a year that is not all on file, too few seem to buy
+    asked = years or [year for year in harness.deal_years(history) if year <= last][-DEFAULT_YEARS:]
+    parts, notes = (
+        [],
+        [f"Years after {last} are left out: the deals on file end on {end}."] * (max(asked, default=0) > last),
+    )
+    for fold in harness.folds(history, [year for year in asked if year <= last]):
         try:
             parts.append(_cases(fold, settings))
         except (MissingDataError, FitError) as error:
@@ -40,12 +47,15 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
             f"`backtest acquirers` needs a year in which some companies with {FREQUENT} or more earlier deals bought "
             f"and some did not. {' '.join(notes[-1:])}"
         )
-    models = [name for name in cases.columns if name not in ("year", "bought", "frequent", "categorised")]
+    models = [name for name in cases.columns if name not in ("year", "company", "bought", "frequent", "categorised")]
     frequent = _testable(cases.filter("frequent"))
     subsets = {"all": _testable(cases), "categorised": _testable(frequent.filter("categorised"))}
+    companies = [
+        np.array(rows) for rows in frequent.with_row_index().group_by("company").agg("index").sort("company")["index"]
+    ]
     rows = []
     for model in models:
-        row = harness.with_intervals(lambda chosen: _yearly(frequent, model, chosen), frequent.height)  # noqa: B023
+        row = harness.with_intervals(partial(_by_company, frequent, model, companies), len(companies))
         extra = {
             f"{subset}_{name}": value if kept.height else None
             for subset, kept in subsets.items()
@@ -56,7 +66,7 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
     notes.append(
         f"{min(sizes)}-{max(sizes)}: {min(sizes.values()):,} to {max(sizes.values()):,} companies a year with "
         f"{FREQUENT} or more earlier deals; the mean over years. `all_*` is over every earlier buyer, `categorised_*` "
-        "over the frequent ones that have categories. Intervals are 95%, over companies and years."
+        "over the frequent ones that have categories. Intervals are 95%, over companies."
     )
     calibration = metrics.calibration(cases["pmhp"].to_numpy(), cases["bought"].to_numpy())
     return Backtest("acquirers", rows, HEADLINE, "activity", notes, {"pmhp": calibration})
@@ -75,6 +85,7 @@ def _cases(fold: Fold, settings: Mapping[str, object]) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "year": fold.year,
+            "company": known.ids,
             "bought": known.bought(fold.deals) > 0,
             "frequent": known.counts >= FREQUENT,
             "categorised": companies["categories"].list.len() > 0,
@@ -110,6 +121,11 @@ def _regressions(snapshot: Snapshot, day: date, known: Buyers) -> dict[str, Floa
     }
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return {name: model.fit(x, y).predict(now) for name, model in models.items()}
+
+
+def _by_company(cases: pl.DataFrame, model: str, companies: list[Indices], chosen: Indices) -> dict[str, float]:
+    """A company's years are not independent, so they are drawn together."""
+    return _yearly(cases, model, np.sort(np.concatenate([companies[at] for at in chosen])))
 
 
 def _yearly(cases: pl.DataFrame, model: str, chosen: Indices) -> dict[str, float]:

@@ -25,12 +25,14 @@ _MOST_COVERAGE_YEARS = 15
 
 
 def _fit(deals: Deals, settings: Settings) -> Hawkes:
-    """The likelihood covers the latest years, and more only until it holds `WATCHED_DEALS`.
+    """The likelihood covers the latest years, and more only until it holds `WATCHED_DEALS` or half of all.
 
     Older coverage is too thin to say who was idle. Deals from before still excite, and their number is
     the profile's last feature. Counting watched deals there too would let them explain themselves.
     """
-    since = min(deals.end - settings.watched_years, np.sort(deals.times)[-WATCHED_DEALS:][0])
+    since = min(
+        deals.end - settings.watched_years, np.sort(deals.times)[-min(WATCHED_DEALS, (len(deals.times) + 1) // 2)]
+    )
     starts = np.maximum(deals.starts, since)
     earlier = np.log1p(np.bincount(deals.buyers, deals.times <= starts[deals.buyers], len(starts)))
     scaled = (earlier - earlier.mean()) / max(earlier.std(), 1e-6)

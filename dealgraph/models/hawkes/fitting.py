@@ -66,7 +66,8 @@ class _Problem:
 
         self.industry_history = w * recursions.group_history(times, buyers, self.z, times[counted], w)
         self.buyer_industries = self.z[self.buyers]
-        self.block_exposure = self.z.T @ exposure(self.z, deals.starts)
+        members = self.z.sum(axis=0)[:, None]  # a block's weight counts once for each of them
+        self.block_cost = self.z.T @ exposure(self.z, deals.starts) + settings.pair_penalty * members
 
         self.frequent = _frequent(np.bincount(buyers, minlength=size), settings)
         place = np.full(size, -1)
@@ -116,10 +117,9 @@ class _Problem:
         # E step: each deal is shared among its possible causes, in proportion to their part of its rate.
         spontaneous = now.coverage[self.year] * now.mu[buyers]
         from_own = own[buyers] * self.own_history
-        rates = (
-            spontaneous + from_own + np.einsum("ij,ij->i", self.buyer_industries @ now.blocks, self.industry_history)
-        )
-        rates += _TINY
+        rates = spontaneous + from_own + _TINY
+        if now.blocks.size:
+            rates += np.einsum("ij,ij->i", self.buyer_industries @ now.blocks, self.industry_history)
         by_pair = now.pairs * recursions.pair_pass(*self.pair_deals, now.pairs, settings.decay, rates)
         by_block = now.blocks * (self.buyer_industries.T @ (self.industry_history / rates[:, None]))
         by_own = np.bincount(buyers, from_own / rates, size).astype(float)
@@ -132,7 +132,7 @@ class _Problem:
             - now.mu @ years
             - own @ self.own_exposure
             - np.vdot(now.pairs, pair_cost)
-            - np.vdot(now.blocks, self.block_exposure)
+            - np.vdot(now.blocks, self.block_cost)
             + strength * (np.log(now.relative + _TINY) - now.relative + 1).sum()
             + (np.log(now.coverage) - now.coverage + 1).sum()
             - self.prior.penalty(now.mu, now.beta, now.theta)
@@ -146,12 +146,12 @@ class _Problem:
         coverage = self._coverage(np.bincount(self.year, spontaneous, len(now.coverage)) + 1.0, mu @ self.watched + 1)
         pairs = by_pair / (pair_cost + _TINY)
         pairs[pairs < _TINY] = 0
-        blocks = by_block / (self.block_exposure + _TINY)
+        blocks = by_block / (self.block_cost + _TINY)
         following = _Parameters(mu, relative, pairs, blocks, coverage, beta, theta, phi)
         return float(objective), following, Contagion(by_own, self.frequent, by_pair, self.z, by_block)
 
     def _coverage(self, seen: Any, expected: Floats) -> Floats:
-        """The best levels whose mean over all watched time is 1. Unconstrained, they would rescale mu past its prior."""
+        """The best levels whose mean over all watched time is 1. Left free, they would rescale mu past its prior."""
         weights = self.watched.sum(axis=0) + 1
         if len(seen) == 1:
             return np.ones(1)

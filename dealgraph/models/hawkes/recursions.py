@@ -52,20 +52,21 @@ def pair_pass(
     """
     size = len(pairs)
     level, gradient = np.zeros(size), np.zeros((size, size))
-    waiting = 0
+    waiting, scale = 0, 1.0  # the true level is level * scale, so that fading is one multiplication
     for at in range(len(deals)):
         if fading[at] >= 0:
             for earlier in range(waiting, at):
-                level[buyers[earlier]] += decay
-            waiting, factor = at, fading[at]
-            for source in range(size):
-                level[source] = level[source] * factor if level[source] > 1e-100 else 0  # subnormals are slow
+                level[buyers[earlier]] += decay / scale
+            waiting, scale = at, scale * fading[at]
+            if scale < 1e-50:
+                level[:] = np.where(level * scale > 1e-100, level * scale, 0)  # subnormal numbers are slow
+                scale = 1.0
         if counted[at]:
-            buyer, excitation = buyers[at], 0.0
+            buyer, excitation = np.uint64(buyers[at]), 0.0
             for source in range(size):
                 excitation += pairs[buyer, source] * level[source]
-            rates[deals[at]] += excitation
-            inverse = 1 / rates[deals[at]]
+            rates[deals[at]] += excitation * scale
+            inverse = scale / rates[deals[at]]
             for source in range(size):
                 gradient[buyer, source] += level[source] * inverse
     return gradient
