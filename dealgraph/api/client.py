@@ -9,15 +9,11 @@ import pandas as pd
 
 from dealgraph.api import activity, explanation, judging, lists, loading, profile, querying, scoring, upkeep
 from dealgraph.api.answer import Answer
+from dealgraph.api.connecting import connect
 from dealgraph.errors import PartialError
 from dealgraph.graph.connection import Graph, Server
-from dealgraph.workspace import Workspace, default_home
 
 P = ParamSpec("P")
-
-
-def connect(home: str | Path | None = None, server: Server | None = None) -> Graph:
-    return Graph(Workspace(Path(home) if home else default_home()), server or Server.from_environment())
 
 
 def _method(

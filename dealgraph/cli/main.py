@@ -1,5 +1,8 @@
 """The `dealgraph` command. Commands import the API only when they run, so that `--help` is quick."""
 
+import sys
+from importlib import import_module
+
 import typer
 
 from dealgraph.cli import asking, demo, judging, upkeep
@@ -19,4 +22,12 @@ for commands in (demo.app, upkeep.app, asking.app, judging.app):
 
 
 def main() -> None:
+    # The driver imports pandas and pyarrow if it can, for conversions that no command uses, and that is a
+    # third of the time of an answer. So they are hidden while it loads.
+    if "--help" not in sys.argv:
+        hidden = [name for name in ("pandas", "pyarrow") if name not in sys.modules]
+        sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+        import_module("dealgraph.graph.connection")
+        for name in hidden:
+            del sys.modules[name]
     app()

@@ -60,7 +60,7 @@ def run(
     operation: "Callable[[Graph], Answer]",
     view: views.View | None = None,
 ) -> None:
-    from dealgraph.api.client import connect
+    from dealgraph.api.connecting import connect
 
     with explained(), closing(connect(chosen_home(context, home))) as graph:
         answer = operation(graph)

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, cast
 
 from numba import njit
 
+_SHARES_A_CORE = 8
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -25,10 +26,16 @@ def cores() -> int:
 
 
 def interleave(work: Callable[[int, int], None]) -> None:
-    """Call `work(first, stride)` once a core. Taking every nth row evens out the load."""
+    """Call `work(first, stride)` until all rows are done. A core that is slow to start just takes fewer shares."""
     count = cores()
+    shares = iter(range(_SHARES_A_CORE * count))
+
+    def take_shares() -> None:
+        for first in shares:
+            work(first, _SHARES_A_CORE * count)
+
     with ThreadPoolExecutor(count) as pool:
-        others = [pool.submit(work, first, count) for first in range(1, count)]
-        work(0, count)
+        others = [pool.submit(take_shares) for _ in range(1, count)]
+        take_shares()
         for other in others:
             other.result()

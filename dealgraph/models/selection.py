@@ -12,7 +12,7 @@ from dealgraph.models.pairs import Floats
 def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Floats) -> None:
     """Fill `best` and `scores` (given as -1 and -inf) in order; equal values by label.
 
-    `maxima` is working space, at least twice as long as `best`.
+    `values` and `labels` are overwritten. `maxima` is working space, at least twice as long as `best`.
     """
     count, lanes = len(best), len(maxima)
     bar = -np.inf
@@ -30,19 +30,27 @@ def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Fl
                 as_good += maxima[other] >= maxima[lane]
             bar = max(bar, maxima[lane] if as_good >= count else -np.inf)
 
-    held = 0
+    # Those at the bar or above move to the front.
+    passed = 0
     for at in range(len(values)):
-        value, label = values[at], labels[at]
-        if value < bar:
-            continue
-        place = 0
-        for other in range(held):
-            place += (scores[other] > value) | ((scores[other] == value) & (best[other] < label))
+        if values[at] >= bar:
+            values[passed], labels[passed] = values[at], labels[at]
+            passed += 1
+    if passed <= 4 * count:  # as is usual: each one's place is the number that beat it
+        for at in range(passed):
+            value, label, place = values[at], labels[at], 0
+            for other in range(passed):
+                place += (values[other] > value) | ((values[other] == value) & (labels[other] < label))
+            if place < count:
+                best[place], scores[place] = label, value
+        return
+    for at in range(passed):  # many ties: insert them one by one
+        value, label, place = values[at], labels[at], count
+        while place and (value > scores[place - 1] or (value == scores[place - 1] and label < best[place - 1])):
+            place -= 1
+            if place + 1 < count:
+                best[place + 1], scores[place + 1] = best[place], scores[place]
         if place < count:
-            held = min(held + 1, count)
-            for other in range(held - 1, place, -1):
-                to, source = np.uint64(other), np.uint64(other - 1)
-                best[to], scores[to] = best[source], scores[source]
             best[place], scores[place] = label, value
 
 
@@ -50,5 +58,7 @@ def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Fl
 def best_of_rows(values: Any, labels: Any, best: Any, scores: Floats) -> None:
     """`keep_best` for each row of a dense block."""
     maxima = np.empty(max(2 * best.shape[1], 64), values.dtype)
+    spare = np.empty(len(labels), np.int32)
     for row in range(len(values)):
-        keep_best(values[row], labels, maxima, best[row], scores[row])
+        spare[:] = labels
+        keep_best(values[row], spare, maxima, best[row], scores[row])
