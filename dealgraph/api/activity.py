@@ -6,8 +6,8 @@ from dealgraph.api import filters
 from dealgraph.api.answer import Answer, as_list
 from dealgraph.api.filters import Texts
 from dealgraph.api.reading import Reading
-from dealgraph.errors import InputError, MissingDataError
-from dealgraph.graph import queries, runs
+from dealgraph.errors import InputError
+from dealgraph.graph import queries
 from dealgraph.graph.connection import Graph
 
 _ACQUIRERS = ("rank", "company", "company_id", "probability", "expected_deals", "low", "high", "reasons", "as_of")
@@ -62,14 +62,12 @@ def contagion(graph: Graph, name: str | None = None, *, by: str = "company", top
         raise InputError("A company can be named only with --by company.")
     reading = Reading.begin(graph)
     run = reading.run("hawkes")
-    notes = [_MEANINGS[by], *reading.notes(run)]
+    meaning, notes = _MEANINGS[by], reading.notes(run)
     if by == "company":
         rows = queries.excitations(graph, run.id, reading.directory.find(name)["id"] if name else None, top)
-        none = ["The data shows no such influence. Only frequent buyers are compared in pairs."] * (not rows)
-        return Answer(_COMPANIES, [row | {"as_of": run.as_of} for row in rows], [*none, *notes[bool(none) :]])
-    path = runs.folder(graph.workspace, run.id) / f"{by}.parquet"
-    if not path.exists():
-        raise MissingDataError("This needs the model's files, which are in the workspace that owns the graph.")
-    table = pl.read_parquet(path, glob=False).with_columns(as_of=run.as_of)
+        if not rows:
+            meaning = "The data shows no such influence. Only frequent buyers are compared in pairs."
+        return Answer(_COMPANIES, [row | {"as_of": run.as_of} for row in rows], [meaning, *notes])
+    table = pl.read_parquet(reading.files(run, f"{by}.parquet"), glob=False).with_columns(as_of=run.as_of)
     table = table.sort(pl.col("weight").abs() if by == "profile" else "deals", descending=True, maintain_order=True)
-    return Answer(table.columns, table.head(top).to_dicts(), notes)
+    return Answer(table.columns, table.head(top).to_dicts(), [meaning, *notes])

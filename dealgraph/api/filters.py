@@ -22,15 +22,11 @@ def passing(companies: pl.DataFrame, countries: Texts, categories: Texts, notes:
     """Which of `companies` pass. A value that none of them has is noted, since it is most likely a slip."""
     wanted = companies["id"].is_not_null()
     for what, typed, values in (
-        (
-            "country",
-            [country_code(text) for text in as_list(countries)],
-            companies.select(pl.concat_list("country")).to_series(),
-        ),
-        ("category", as_list(categories), companies["categories"]),
+        ("country", [country_code(text) for text in as_list(countries)], pl.concat_list("country")),
+        ("category", as_list(categories), pl.col("categories")),
     ):
         if typed:
-            lower = values.list.eval(pl.element().str.to_lowercase())
+            lower = companies.select(values.list.eval(pl.element().str.to_lowercase())).to_series()
             found = {text: lower.list.contains(text.lower()).fill_null(False) for text in typed}
             notes += [f"No company has the {what} {text!r}." for text, having in found.items() if not having.any()]
             wanted &= pl.select(pl.any_horizontal(found.values())).to_series()

@@ -10,7 +10,7 @@ import polars as pl
 
 from dealgraph.api.answer import Row
 from dealgraph.api.reading import Reading
-from dealgraph.errors import InputError, MissingDataError
+from dealgraph.errors import InputError
 from dealgraph.graph import runs
 from dealgraph.graph.schema import GCN_SIMILAR, MASS_SIMILAR, Element
 from dealgraph.jobs.similarity import Similarity
@@ -42,19 +42,12 @@ class Published:
         return cls(reading, reading.run(model or best))
 
     @property
-    def _folder(self) -> Path:
-        return runs.folder(self.reading.graph.workspace, self.run.id)
-
-    @property
     def has_files(self) -> bool:
-        """False in a workspace that only reads another's graph."""
-        return self._folder.exists()
+        return self.reading.has_files(self.run)
 
     @cached_property
     def fitted(self) -> Similarity[Any]:
-        if not self.has_files:
-            raise MissingDataError("This needs the model's files, which are in the workspace that owns the graph.")
-        return _load(self._folder, self.run.job)
+        return _load(self.reading.files(self.run), self.run.job)
 
     @cached_property
     def today(self) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from dealgraph.api.lookup import Directory
 from dealgraph.errors import MissingDataError
@@ -41,6 +42,17 @@ class Reading:
         if job not in self.current:
             raise MissingDataError(f"The {job} job has published no scores. Run `dealgraph refresh {job}`.")
         return self.current[job]
+
+    def has_files(self, run: runs.Run) -> bool:
+        """False in a workspace that only reads another's graph."""
+        return runs.folder(self.graph.workspace, run.id).exists()
+
+    def files(self, run: runs.Run, name: str = "") -> Path:
+        """The run's folder, or the file `name` in it."""
+        path = runs.folder(self.graph.workspace, run.id) / name
+        if not path.exists():
+            raise MissingDataError("This needs the model's files, which are in the workspace that owns the graph.")
+        return path
 
     def notes(self, run: runs.Run) -> list[str]:
         """What a reader of the run's scores should know."""

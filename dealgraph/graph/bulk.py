@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import polars as pl
 
@@ -127,12 +127,12 @@ def _send(graph: Graph, description: str, clause: str, rows: pl.DataFrame, sizes
     per_batch = min(BATCH_ROWS, max(int(BATCH_BYTES * rows.height / rows.estimated_size()), 1))
     batch = (pl.int_range(rows.height, eager=True) if sizes is None else sizes.cum_sum()) // per_batch
     rows = rows.with_columns(pl.col(pl.Date).cast(pl.String))
-    lengths = batch.unique_counts().to_list()
+    ends = accumulate(batch.unique_counts(), initial=0)
+    batches = [rows[start:end] for start, end in pairwise(ends)]
     # The next batch becomes Python values while the database works on this one.
     with progress.step(description, rows.height) as advance, ThreadPoolExecutor(1) as pool:
-        ends = list(accumulate(lengths))
-        coming = pool.submit(rows[: ends[0]].rows)
-        for length, end, next_end in zip(lengths, ends, [*ends[1:], ends[-1]], strict=True):
-            values, coming = coming.result(), pool.submit(rows[end:next_end].rows)
+        coming = pool.submit(batches[0].rows)
+        for following in [*batches[1:], rows.clear()]:
+            values, coming = coming.result(), pool.submit(following.rows)
             graph.write(f"UNWIND $rows AS row {clause}", rows=values)
-            advance(length)
+            advance(len(values))

@@ -39,6 +39,7 @@ class History:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._tables: dict[str, pl.DataFrame] = {}
+        self._links: dict[Element, pl.DataFrame] = {}
 
     def as_of(self, day: date | None) -> "Snapshot":
         """The facts dated before `day`; with None, all of them (a live run)."""
@@ -57,7 +58,9 @@ class History:
 
         def with_company(nodes: pl.DataFrame) -> pl.DataFrame:
             link = ELEMENTS_OF[name][1]
-            links = bulk.read(self._graph, link, []) if nodes.height else link.empty()
+            if nodes.height and link not in self._links:  # rounds and investments share theirs
+                self._links[link] = bulk.read(self._graph, link, [])
+            links = self._links.get(link, link.empty())
             return links.select(company="start", id="end").join(nodes, on="id").sort("company", "id")
 
         match name:

@@ -48,6 +48,11 @@ class Match:
         used = {column.index for columns in self.columns.values() for column in columns}
         return [cell.strip() for index, cell in enumerate(self.header) if cell.strip() and index not in used]
 
+    @property
+    def ignores_a_buyer(self) -> bool:
+        """A column for the buyer is left over, so this is more likely a table of deals."""
+        return any(_plain(header) in _BUYERS for header in self.unused)
+
     def describe(self) -> dict[str, str]:
         return {name: " or ".join(self.header[c.index].strip() for c in found) for name, found in self.columns.items()}
 
@@ -115,7 +120,7 @@ def recognise(grids: Sequence[Grid], options: ReadOptions) -> Match:
     if best and not best.missing and _convincing(best, options):
         _check(best, options)
         return best
-    if best and not options.kind and any(_plain(header) in _BUYERS for header in best.unused):
+    if best and not options.kind and best.ignores_a_buyer:
         best = next(m for m in matches if m.header is best.header and m.layout in PLAIN and m.layout.kind == "deals")
     elif best and len(best.columns) < 2:  # one known word may be chance, in any row
         widest = max(matches, key=lambda match: sum(map(bool, match.header)))
@@ -144,7 +149,7 @@ def _convincing(match: Match, options: ReadOptions) -> bool:
     if match.layout.kind not in ("companies", "funding", "news"):
         return True
     # These kinds need so little that many other tables have it too, tables of deals above all.
-    if any(_plain(header) in _BUYERS for header in match.unused):
+    if match.ignores_a_buyer:
         return False
     return used >= 3 or used == width or (match.layout.kind == "companies" and 2 * used >= width)
 

@@ -1,6 +1,6 @@
 """The `hawkes` job: who buys within twelve months, and whose deals set off whose."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -16,29 +16,42 @@ from dealgraph.jobs import buyers
 from dealgraph.jobs.buyers import Buyers
 from dealgraph.jobs.job import Job, Result, Settings
 from dealgraph.models.hawkes.process import Hawkes
+from dealgraph.models.pairs import Flags
 
 FEW_REPEAT_DEALS = 300
 LEAST_DEALS_CAUSED = 0.1  # for a pair to go into the graph
 
 
-def fit(snapshot: Snapshot, day: date, settings: Settings, *, prior: bool = True) -> tuple[Buyers, Hawkes]:
-    from dealgraph.models.hawkes import choosing
+@dataclass(frozen=True)
+class Evidence:
+    known: Buyers
+    year_ago: Buyers
+    bought_since: Flags  # for each of `year_ago`
 
+
+def evidence(snapshot: Snapshot, day: date) -> Evidence:
     known = buyers.of(snapshot, day)
     if not known.repeat_deals or known.deals.starts.min() > -1:
         raise MissingDataError("It needs a year or more of deals, with some company buying on more than one day.")
     year_ago = day - timedelta(365)
     then = buyers.of(snapshot.earlier(year_ago), year_ago)
-    bought = then.bought(snapshot.table("deals").filter(pl.col("date") >= year_ago)) > 0
+    return Evidence(known, then, then.bought(snapshot.table("deals").filter(pl.col("date") >= year_ago)) > 0)
+
+
+def fit(data: Evidence, settings: Settings, *, prior: bool = True) -> Hawkes:
+    from dealgraph.models.hawkes import choosing
+
     choices = dict(choosing.CHOICES)
     if settings["decay"] != "auto":
         choices["decay"] = [settings["decay"]]
     if not prior:
         choices |= {"rho": [0], "theta_ridge": [1]}
     now, before = (
-        each.deals if prior else replace(each.deals, profiles=each.deals.profiles[:, :0]) for each in (known, then)
+        each.deals if prior else replace(each.deals, profiles=each.deals.profiles[:, :0])
+        for each in (data.known, data.year_ago)
     )
-    return known, choosing.choose_and_fit(now, (before, bought) if then.repeat_deals else None, choices)
+    held_out = (before, data.bought_since) if data.year_ago.repeat_deals else None
+    return choosing.choose_and_fit(now, held_out, choices)
 
 
 def forecasts(known: Buyers, model: Hawkes) -> pl.DataFrame:
@@ -62,7 +75,8 @@ def forecasts(known: Buyers, model: Hawkes) -> pl.DataFrame:
 def _run(snapshot: Snapshot, settings: Settings) -> Result:
     day, asked = buyers.end_of_coverage(snapshot), snapshot
     snapshot = snapshot.earlier(day)
-    known, model = fit(snapshot, day, settings)
+    data = evidence(snapshot, day)
+    known, model = data.known, fit(data, settings)
     table = forecasts(known, model)
     kinds = (
         table.select("start", kind=pl.lit("buys"), value="probability", reasons=_reasons(snapshot, day, table)),

@@ -11,14 +11,10 @@ def _zephyr(sheet: Sheet) -> None:
     sheet.set(date=pl.coalesce(map(sheet.text, ("date", "completed", "rumoured"))))
     sheet.set(deal=sheet.text("deal").forward_fill())
     # Where it has no figure, Zephyr writes `Unknown majority`, `Unknown minority` or `Unknown %`.
+    minority = sheet.text("stake").str.contains("(?i)minority")
+    sheet.set(type=pl.when(minority).then(sheet.text("stake")).otherwise(sheet.text("type")))
     for field in ("stake", "stake_before"):
-        stake = sheet.text(field)
-        sheet.set(
-            type=pl.when(stake.str.contains("(?i)minority") & (field == "stake"))
-            .then(stake)
-            .otherwise(sheet.text("type"))
-        )
-        sheet.set(**{field: pl.when(stake.str.contains(r"\d")).then(stake)})
+        sheet.set(**{field: pl.when(sheet.text(field).str.contains(r"\d")).then(sheet.text(field))})
     for field in ("date", "status", "type", "stake", "stake_before"):
         sheet.set(**{field: sheet.text(field).forward_fill().over("deal")})
     sheet.reject(pl.col("acquirer").is_null() & pl.col("target").is_null(), "no acquirer and no target")

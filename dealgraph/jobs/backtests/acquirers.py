@@ -32,23 +32,21 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
     end = buyers.end_of_coverage(history.as_of(None))
     last = end.year if end.month == 12 else end.year - 1  # in a year that is not all on file, too few seem to buy
     asked = years or [year for year in harness.deal_years(history) if year <= last][-DEFAULT_YEARS:]
-    parts, notes = (
-        [],
-        [f"Years after {last} are left out: the deals on file end on {end}."] * (max(asked, default=0) > last),
-    )
+    parts, notes = [], []
+    if max(asked, default=0) > last:
+        notes.append(f"Years after {last} are left out: the deals on file end on {end}.")
     for fold in harness.folds(history, [year for year in asked if year <= last]):
         try:
             parts.append(_cases(fold, settings))
         except (MissingDataError, FitError) as error:
             notes.append(f"{fold.year} is left out for every model. {error}")
     cases = pl.concat(parts) if parts else None
-    if cases is None or not _testable(cases.filter("frequent")).height:
+    if cases is None or (frequent := _testable(cases.filter("frequent"))).is_empty():
         raise MissingDataError(
             f"`backtest acquirers` needs a year in which some companies with {FREQUENT} or more earlier deals bought "
             f"and some did not. {' '.join(notes[-1:])}"
         )
     models = [name for name in cases.columns if name not in ("year", "company", "bought", "frequent", "categorised")]
-    frequent = _testable(cases.filter("frequent"))
     subsets = {"all": _testable(cases), "categorised": _testable(frequent.filter("categorised"))}
     companies = [
         np.array(rows) for rows in frequent.with_row_index().group_by("company").agg("index").sort("company")["index"]
@@ -79,8 +77,8 @@ def _testable(cases: pl.DataFrame) -> pl.DataFrame:
 def _cases(fold: Fold, settings: Mapping[str, object]) -> pl.DataFrame:
     """A row for each earlier buyer, with each model's score."""
     day = date(fold.year, 1, 1)
-    known, pmhp = hawkes.fit(fold.snapshot, day, settings)
-    plain = hawkes.fit(fold.snapshot, day, settings, prior=False)[1]
+    data = hawkes.evidence(fold.snapshot, day)
+    known, pmhp, plain = data.known, hawkes.fit(data, settings), hawkes.fit(data, settings, prior=False)
     companies = fold.snapshot.table("companies").filter(pl.col("id").is_in(known.ids.implode()))
     return pl.DataFrame(
         {

@@ -1,16 +1,13 @@
 """A trained LightGCN as a model of pairs."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from dealgraph.models.pairs import Flags, Floats, Indices, TopLists
-
-if TYPE_CHECKING:
-    from dealgraph.models.lightgcn.training import Settings
 
 Vectors = NDArray[np.float32]
 
@@ -32,7 +29,6 @@ class LightGCN:
         portfolios: csr_array,
         members: Flags,
         deals: tuple[Indices, Indices] | None = None,
-        settings: "Settings | None" = None,
     ) -> tuple[Vectors, Vectors]:
         """Of the firms and of the technologies. A firm outside the graph gets what one layer would give it."""
         from dealgraph.models.lightgcn import training
@@ -54,11 +50,7 @@ class LightGCN:
             np.where(to_firm, 0, len(firms)),
             np.where(to_firm, len(firms), nodes),
         )
-        trained = (
-            training.train(graph, settings or training.Settings())
-            if len(sources)
-            else np.empty((0, training.DIMENSIONS))
-        )
+        trained = training.train(graph, training.Settings()) if len(sources) else np.empty((0, training.DIMENSIONS))
 
         technologies = np.zeros((portfolios.shape[1], training.DIMENSIONS), np.float32)
         technologies[used] = trained[len(firms) :]
