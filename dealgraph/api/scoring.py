@@ -12,6 +12,7 @@ from dealgraph.api.reading import Reading
 from dealgraph.errors import InputError
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.snapshot import History
+from dealgraph.jobs.backtests import record
 
 BACKTESTS = ("patents", "acquirers")
 
@@ -34,6 +35,7 @@ def backtest(graph: Graph, task: str, *, years: str | int | None = None, report:
     with graph.workspace.writing():  # so that the graph stands still while it is read
         Reading.begin(graph)
         result = import_module(f"dealgraph.jobs.backtests.{task}").run(History(graph), graph.workspace, span)
+        record.keep(graph.workspace, asdict(result))
     if report is None:
         return Answer.of(result.rows, result.notes)
     from dealgraph.api.report import page

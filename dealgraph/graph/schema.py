@@ -65,8 +65,8 @@ PATENT = Element("Patent", "An invention, at its first publication", {"title": T
 TECHNOLOGY = Element("Technology", "A main group of IPC or CPC, or a portfolio's own code", {"code": TEXT})
 ARTICLE = Element(
     "Article",
-    "A news story",
-    {"title": TEXT, "published": DATE, "url": TEXT, "publisher": TEXT, "origins": TEXTS},
+    "A news story. `words` are the commonest content words of its text, from which topics are learned",
+    {"title": TEXT, "published": DATE, "url": TEXT, "publisher": TEXT, "words": TEXT, "origins": TEXTS},
 )
 FINANCIALS = Element(
     "Financials",
@@ -143,6 +143,20 @@ MASS_SIMILAR = Element(
 )
 
 GCN_SIMILAR = Element("GCN_SIMILAR", "The same, by LightGCN", _PAIR, (COMPANY, COMPANY))
+MAY_ACQUIRE = Element(
+    "MAY_ACQUIRE",
+    "The deal ranker's pairs, ranked as above. `probability` is the chance of this deal within 12 months, where "
+    "that is calibrated; `score` the acquirer's share of the target's chance; `previous_rank` is from the run before",
+    {
+        "probability": NUMBER,
+        "score": NUMBER,
+        "rank": INTEGER,
+        "buyer_rank": INTEGER,
+        "previous_rank": INTEGER,
+        **_SCORED,
+    },
+    (COMPANY, COMPANY),
+)
 EXCITES = Element(
     "EXCITES",
     "A deal by the first brings about `weight` deals by the second; `deals` is how many it accounts for so far",
@@ -161,7 +175,7 @@ FACTS = (
     *(COMPANY, ROUND, PATENT, TECHNOLOGY, ARTICLE, FINANCIALS, SOURCE),
     *(ACQUIRED, SUBSIDIARY_OF, RAISED, INVESTED_IN, FILED, PATENTS_IN, MENTIONS, REPORTED),
 )
-SCORES = (MASS_SIMILAR, GCN_SIMILAR, EXCITES, FORECAST, HAS_FORECAST)
+SCORES = (MASS_SIMILAR, GCN_SIMILAR, MAY_ACQUIRE, EXCITES, FORECAST, HAS_FORECAST)
 ELEMENTS = (*FACTS, RUN, *SCORES)
 
 

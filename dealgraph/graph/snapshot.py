@@ -65,10 +65,10 @@ class History:
 
         match name:
             case "companies":
-                profile = ("name", "former_ids", "categories", "country", "status", "founded", "first_seen")
+                profile = ("name", "former_ids", "categories", "country", "region", "status", "founded", "first_seen")
                 return read(*profile).rename({"first_seen": "date"})
             case "deals":
-                deals = read("date", "precision").rename({"start": "acquirer", "end": "target"})
+                deals = read("date", "precision", "price", "currency").rename({"start": "acquirer", "end": "target"})
                 return deals.sort("date", "acquirer", "target")
             case "parents":
                 return read("since", "until").rename({"start": "company", "end": "parent", "since": "date"})
@@ -81,7 +81,7 @@ class History:
             case "investments":
                 return with_company(read("date").rename({"start": "investor", "end": "id"}))
             case _:
-                return with_company(read("date", "amount", "currency"))
+                return with_company(read("date", "type", "amount", "currency"))
 
 
 @dataclass(frozen=True)

@@ -22,4 +22,4 @@ def derive(rows: Rows, identity: Identity) -> Tables:
     mentions = by_copy.group_by(start="id", end="company").agg(
         pl.col("count").max(), sentences=pl.col("sentence").explode().drop_nulls().unique().sort()
     )
-    return {ARTICLE: articles, MENTIONS: mentions}
+    return {ARTICLE: articles.with_columns(words=pl.lit(None, pl.String)), MENTIONS: mentions}

@@ -1,0 +1,5 @@
+"""Commands that ask about news networks and profit outlooks."""
+
+from typer import Typer
+
+app = Typer()

@@ -1,0 +1,5 @@
+"""Commands that serve the workspace and keep watch over it."""
+
+from typer import Typer
+
+app = Typer()
