@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import ClassVar
 
 import polars as pl
 
 from dealgraph.api.answer import Row
 from dealgraph.errors import CompanyNotFoundError, MissingDataError
+from dealgraph.graph import directory, stamp
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import COMPANY
 from dealgraph.ingest import permalinks
 from dealgraph.ingest.identity import names
 
@@ -14,8 +18,21 @@ CHOICES_SHOWN = 10
 
 
 class Directory:
+    _last: ClassVar[tuple[str, "Directory"] | None] = None
+
     def __init__(self, companies: pl.DataFrame) -> None:
         self.companies = companies  # sorted by id
+
+    @classmethod
+    def of(cls, graph: Graph, state: stamp.Stamp) -> "Directory":
+        """A process that answers many questions keeps the last directory, and so its indexes."""
+        digest, last = state.digests.get(COMPANY.name), cls._last
+        if last and last[0] == digest:
+            return last[1]
+        found = cls(directory.read(graph, state))
+        if digest and stamp.read(graph).digests.get(COMPANY.name) == digest:
+            cls._last = digest, found
+        return found
 
     @cached_property
     def redirects(self) -> pl.DataFrame:
@@ -27,8 +44,14 @@ class Directory:
         return self.companies.select("id", text=column).explode("text")
 
     @cached_property
-    def _aliases(self) -> pl.DataFrame:
-        return self._spread("aliases")
+    def aliases(self) -> pl.DataFrame:
+        """`id` for each `text`, in lower case."""
+        return self._spread("aliases").with_columns(pl.col("text").str.to_lowercase())
+
+    def with_id(self, id_: str) -> Row | None:
+        ids = self.companies["id"]
+        at = ids.search_sorted(id_)
+        return self.companies.row(at, named=True) if at < len(ids) and ids[at] == id_ else None
 
     def find(self, typed: str) -> Row:
         found = self.find_all([typed])[0]
@@ -40,6 +63,8 @@ class Directory:
         if self.companies.is_empty():
             raise MissingDataError("The workspace has no companies. Load files with `dealgraph ingest`.")
         texts = [" ".join(str(text).split()) for text in typed]
+        if len(texts) == 1 and (company := self.with_id(texts[0])):
+            return [company]
         asked = pl.DataFrame({"typed": texts}, {"typed": pl.String}).unique()
         matches: dict[str, list[str]] = {}
         # Each way of matching is tried only for what the surer ones did not find.
@@ -57,8 +82,7 @@ class Directory:
         return typed.join(redirects, left_on="typed", right_on="then")
 
     def _by_name(self, asked: pl.DataFrame) -> pl.DataFrame:
-        lower = self._aliases.with_columns(pl.col("text").str.to_lowercase())
-        return lower.join(asked.with_columns(text=pl.col("typed").str.to_lowercase()), on="text")
+        return self.aliases.join(asked.with_columns(text=pl.col("typed").str.to_lowercase()), on="text")
 
     def _by_source_id(self, asked: pl.DataFrame) -> pl.DataFrame:
         """With its scheme (`cik:51143`), without, or as a Crunchbase permalink."""

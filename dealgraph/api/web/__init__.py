@@ -1,0 +1,1 @@
+"""The HTTP API, and in `static` the browser that it serves."""
