@@ -48,7 +48,11 @@ def facts(folder, random, days, firms):
 def scores(dg):
     assert set(dg.refresh(list(JOBS), as_of=CUT)["status"]) == {"published"}
     found = dump(dg, leave_out=["run"])
-    assert all(found[element.name] for element in schema.SCORES if element not in (schema.EXCITES, schema.MAY_ACQUIRE))
+    assert all(
+        found[element.name]
+        for element in schema.SCORES
+        if element not in (schema.EXCITES, schema.MAY_ACQUIRE, *schema.SCORES[-3:])
+    )
     return {element.name: found[element.name] for element in schema.SCORES}
 
 

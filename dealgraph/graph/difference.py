@@ -33,6 +33,8 @@ def update(graph: Graph, tables: Tables, revision: str | None = None) -> None:
     whole = {name: digest for name, digest in before.digests.items() if name not in digests}
     stamp.write(graph, None, whole)
     nodes = [element for element in wanted if not element.ends]
+    if before.digests and any(element.name not in before.digests for element in nodes):
+        bulk.create_constraints(graph)  # the label may be newer than the graph
     retired = {element: _update_nodes(graph, element, wanted[element]) for element in nodes}
     for element in wanted:
         if element.ends:

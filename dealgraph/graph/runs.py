@@ -1,10 +1,12 @@
 """Runs: their files in the workspace, and how their scores reach the graph without ever showing half."""
 
 import shutil
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -18,6 +20,16 @@ PAST_RUNS = 100  # of each job
 
 
 @dataclass(frozen=True)
+class Year:
+    """A year of a run, with scores and files of its own. The next run keeps them if the year's facts are the same."""
+
+    id: str
+    year: int
+    as_of: date
+    partial: bool
+
+
+@dataclass(frozen=True)
 class Run:
     id: str
     job: str
@@ -27,6 +39,11 @@ class Run:
     inputs: str  # their state, from `Stamp.inputs`
     sources: list[str]  # all that were loaded then
     notes: list[str]
+    years: list[Year] = field(default_factory=list)
+
+    @property
+    def parts(self) -> list["Run | Year"]:
+        return [self, *self.years]
 
 
 def folder(workspace: Workspace, run_id: str) -> Path:
@@ -34,8 +51,11 @@ def folder(workspace: Workspace, run_id: str) -> Path:
 
 
 def _listed(workspace: Workspace, which: str) -> list[Run]:
+    def dated(fields: dict[str, Any]) -> dict[str, Any]:
+        return {**fields, "as_of": date.fromisoformat(fields["as_of"])}
+
     runs = read_json(workspace.runs / "index.json", {}).get(which, [])
-    return [Run(**{**run, "as_of": date.fromisoformat(run["as_of"])}) for run in runs]
+    return [Run(**dated(run | {"years": [Year(**dated(year)) for year in run.get("years", [])]})) for run in runs]
 
 
 def stored(workspace: Workspace) -> list[Run]:
@@ -51,27 +71,47 @@ def past(workspace: Workspace) -> list[Run]:
 def current(graph: Graph) -> dict[str, Run]:
     """The runs that readers should see, by job."""
     rows = graph.read(
-        "MATCH (r:Run) WHERE r.current = true RETURN r.id AS id, r.job AS job, r.as_of AS as_of, "
-        "r.live AS live, r.reads AS reads, r.inputs AS inputs, r.sources AS sources, r.notes AS notes"
+        "MATCH (r:Run) WHERE r.current = true RETURN r.id AS id, r.job AS job, r.as_of AS as_of, r.live AS live, "
+        "r.reads AS reads, r.inputs AS inputs, r.sources AS sources, r.notes AS notes, r.year AS year, "
+        "r.partial AS partial ORDER BY year"
     )
-    return {row["job"]: Run(**{**row, "as_of": row["as_of"].to_native()}) for row in rows}
+    found, years = {}, defaultdict[str, list[Year]](list)
+    for row in rows:
+        row["as_of"], year, partial = row["as_of"].to_native(), row.pop("year"), row.pop("partial")
+        if year is None:
+            found[row["job"]] = Run(**row, years=years[row["job"]])
+        else:
+            years[row["job"]].append(Year(row["id"], year, row["as_of"], partial))
+    return found
 
 
 def _run_nodes(runs: Sequence[Run], shown: Sequence[Run]) -> pl.DataFrame:
-    return pl.DataFrame([{**asdict(run), "current": run in shown} for run in runs], schema=RUN.columns)
+    # A year that two runs share is described by the one that is shown.
+    rows = {
+        part.id: {**vars(run), **vars(part), "current": run in shown}
+        for run in sorted(runs, key=lambda run: run in shown)
+        for part in run.parts
+    }
+    return pl.DataFrame(list(rows.values()), schema=RUN.columns)
 
 
-def tables(workspace: Workspace, runs: Sequence[Run], companies: pl.DataFrame) -> dict[Element, pl.DataFrame]:
+def _file(workspace: Workspace, part: Run | Year, element: Element) -> Path:
+    return folder(workspace, part.id) / f"{element.name}.parquet"
+
+
+def tables(
+    workspace: Workspace, runs: Sequence[Run], companies: pl.DataFrame, elements: Iterable[Element] = SCORES
+) -> dict[Element, pl.DataFrame]:
     """What `runs` put in the graph. Scores follow a company whose id has changed since."""
     redirects = companies.select(now="id", then=pl.concat_list("id", "former_ids")).explode("then")
     found = {RUN: _run_nodes(runs, runs)}
-    for element in SCORES:
-        parts = [element.empty()]
-        for run in runs:
-            if (path := folder(workspace, run.id) / f"{element.name}.parquet").exists():
-                scores = pl.read_parquet(path).with_columns(run=pl.lit(run.id), as_of=run.as_of)
-                parts.append(scores.select(pl.col(name).cast(kind) for name, kind in element.columns.items()))
-        rows = pl.concat(parts)
+    for element in elements:
+        frames = [element.empty()]
+        for part in {part.id: part for run in runs for part in run.parts}.values():
+            if (path := _file(workspace, part, element)).exists():
+                scores = pl.read_parquet(path, glob=False).with_columns(run=pl.lit(part.id), as_of=part.as_of)
+                frames.append(scores.cast({k: v for k, v in element.columns.items() if k in scores.columns}))
+        rows = pl.concat(frames, how="diagonal_relaxed").select(*element.columns)  # what a job leaves out is null
         for key, node in zip(element.keys, element.ends or (element,), strict=True):
             if node is COMPANY:
                 rows = rows.join(redirects, left_on=key, right_on="then", maintain_order="left")
@@ -84,14 +124,9 @@ def tables(workspace: Workspace, runs: Sequence[Run], companies: pl.DataFrame) -
     return found
 
 
-def publish(
-    graph: Graph, run: Run, scores: Tables, save_model: Callable[[Path], None], companies: pl.DataFrame
-) -> None:
-    """Write `run` beside the one it replaces, make it current in one transaction, then remove the old one."""
-    workspace = graph.workspace
-    before = stored(workspace)
-    after = [run, *(other for other in before if other.job != run.job)]
-    files = folder(workspace, run.id)
+def save(workspace: Workspace, run_id: str, scores: Tables, save_model: Callable[[Path], None]) -> None:
+    """Write the files of a run, or of one of its years."""
+    files = folder(workspace, run_id)
     shutil.rmtree(files, ignore_errors=True)
     files.mkdir(parents=True)
     save_model(files)
@@ -100,11 +135,20 @@ def publish(
     for path in [*files.iterdir(), files]:
         flush(path)
 
+
+def publish(graph: Graph, run: Run, companies: pl.DataFrame) -> None:
+    """Write a saved run beside the one it replaces, make it current in one transaction, then remove the old one."""
+    workspace = graph.workspace
+    before = stored(workspace)
+    after = [run, *(other for other in before if other.job != run.job)]
     both = [run, *(other for other in before if other != run)]
-    difference.update(graph, tables(workspace, both, companies) | {RUN: _run_nodes(both, before)})
+    own = [part for each in both if each.job == run.job for part in each.parts]
+    touched = [element for element in SCORES if any(_file(workspace, part, element).exists() for part in own)]
+
+    difference.update(graph, tables(workspace, both, companies, touched) | {RUN: _run_nodes(both, before)})
     record(workspace, after, [other for other in [*before, *past(workspace)] if other.id not in {r.id for r in after}])
     difference.update(graph, {RUN: _run_nodes(both, after)})
-    difference.update(graph, tables(workspace, after, companies))
+    difference.update(graph, tables(workspace, after, companies, touched))
 
 
 def record(workspace: Workspace, runs: Sequence[Run], history: Sequence[Run]) -> None:
@@ -112,7 +156,8 @@ def record(workspace: Workspace, runs: Sequence[Run], history: Sequence[Run]) ->
     place = {run.id: [r.job for r in history[:at]].count(run.job) for at, run in enumerate(history)}
     history = [run for run in history if place[run.id] < PAST_RUNS]
     write_json(workspace.runs / "index.json", {"current": list(map(asdict, runs)), "past": list(map(asdict, history))})
-    kept = {run.id for run in [*runs, *history]}
+    open_to_readers = [*runs, *(run for run in history if not place[run.id])]
+    kept = {run.id for run in history} | {part.id for run in open_to_readers for part in run.parts}
     for path in workspace.runs.iterdir():
         if path.is_dir() and path.name not in kept:
             shutil.rmtree(path)
@@ -123,5 +168,6 @@ def record(workspace: Workspace, runs: Sequence[Run], history: Sequence[Run]) ->
 
 
 def nodes(graph: Graph) -> list[tuple[str, bool]]:
-    """The id of every run in the graph, and whether it is current."""
-    return [(row["id"], row["current"]) for row in graph.read("MATCH (r:Run) RETURN r.id AS id, r.current AS current")]
+    """The id of every run in the graph, and whether it is current. Its years come and go with it."""
+    rows = graph.read("MATCH (r:Run) WHERE r.year IS NULL RETURN r.id AS id, r.current AS current")
+    return [(row["id"], row["current"]) for row in rows]

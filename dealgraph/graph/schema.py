@@ -5,6 +5,7 @@ Each element travels as one table: nodes have an `id` column, relationships `sta
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 
 import polars as pl
 
@@ -91,7 +92,8 @@ SOURCE = Element(
 )
 RUN = Element(
     "Run",
-    "A run of a job. `live` is false for one made with `--as-of`",
+    "A run of a job. `live` is false for one made with `--as-of`. The `network` job also has a run for each `year`, "
+    "which is `partial` if the news covers only part of it",
     {
         "job": TEXT,
         "as_of": DATE,
@@ -101,6 +103,8 @@ RUN = Element(
         "inputs": TEXT,
         "sources": TEXTS,
         "notes": TEXTS,
+        "year": INTEGER,
+        "partial": FLAG,
     },
 )
 
@@ -165,17 +169,58 @@ EXCITES = Element(
 )
 FORECAST = Element(
     "Forecast",
-    "For the 12 months from `as_of`. Of kind `buys`, the chance of a deal; of kind `deals`, their expected number, "
-    "with the 10th and 90th percentiles",
-    {"kind": TEXT, "value": NUMBER, "low": NUMBER, "high": NUMBER, "reasons": TEXTS, **_SCORED},
+    "Of kind `buys`, the chance of a deal in the 12 months from `as_of`; of kind `deals`, their expected number; of "
+    "kinds `profit` and `revenue`, the amount in `fiscal_year`, by `model`. `low` and `high` are the 10th and 90th "
+    "percentiles",
+    {
+        "kind": TEXT,
+        "value": NUMBER,
+        "low": NUMBER,
+        "high": NUMBER,
+        "fiscal_year": INTEGER,
+        "currency": TEXT,
+        "model": TEXT,
+        "reasons": TEXTS,
+        **_SCORED,
+    },
 )
 HAS_FORECAST = Element("HAS_FORECAST", "Whose forecast", _SCORED, (COMPANY, FORECAST))
+IMPACTS = Element(
+    "IMPACTS",
+    "The first company's impact on the second in a year's news. `rank` is its place among the second's partners",
+    {"year": INTEGER, "score": NUMBER, "rank": INTEGER, **_SCORED},
+    (COMPANY, COMPANY),
+)
+_FEATURES = product(
+    ("connections", "distance", "neighbour_connections", "connections_among", "distance_among", "betweenness"),
+    ("local", "global", "ratio"),
+    ("valued", "binary"),
+    ("directed", "undirected"),
+)
+FEATURES = tuple(map("_".join, _FEATURES))
+NETWORK_FEATURES = Element(
+    "NetworkFeatures",
+    "A company's place in a year's news network, in [72 features](news.md#features) named like "
+    "`betweenness_local_valued_directed`",
+    {"year": INTEGER, "articles": INTEGER, **_SCORED, **dict.fromkeys(FEATURES, NUMBER)},
+)
+HAS_FEATURES = Element("HAS_FEATURES", "Whose features", _SCORED, (COMPANY, NETWORK_FEATURES))
 
 FACTS = (
     *(COMPANY, ROUND, PATENT, TECHNOLOGY, ARTICLE, FINANCIALS, SOURCE),
     *(ACQUIRED, SUBSIDIARY_OF, RAISED, INVESTED_IN, FILED, PATENTS_IN, MENTIONS, REPORTED),
 )
-SCORES = (MASS_SIMILAR, GCN_SIMILAR, MAY_ACQUIRE, EXCITES, FORECAST, HAS_FORECAST)
+SCORES = (
+    MASS_SIMILAR,
+    GCN_SIMILAR,
+    MAY_ACQUIRE,
+    EXCITES,
+    FORECAST,
+    HAS_FORECAST,
+    IMPACTS,
+    NETWORK_FEATURES,
+    HAS_FEATURES,
+)
 ELEMENTS = (*FACTS, RUN, *SCORES)
 
 
@@ -185,6 +230,6 @@ def as_markdown() -> str:
     for element in ELEMENTS:
         ends = element.ends
         pattern = f"(:{ends[0].name})-[:{element.name}]->(:{ends[1].name})" if ends else f"(:{element.name})"
-        properties = element.properties if ends else element.columns
+        properties = [name for name in (element.properties if ends else element.columns) if name not in FEATURES]
         lines.append(f"| `{pattern}` | {', '.join(properties)} | {element.meaning} |")
     return "\n".join(lines)

@@ -10,12 +10,16 @@ from dealgraph.graph import bulk
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import (
     ACQUIRED,
+    ARTICLE,
     COMPANY,
     FILED,
+    FINANCIALS,
     INVESTED_IN,
+    MENTIONS,
     PATENT,
     PATENTS_IN,
     RAISED,
+    REPORTED,
     ROUND,
     SUBSIDIARY_OF,
     Element,
@@ -30,6 +34,9 @@ ELEMENTS_OF: Mapping[str, tuple[Element, ...]] = {
     "portfolios": (PATENTS_IN,),
     "rounds": (ROUND, RAISED),
     "investments": (INVESTED_IN, RAISED),
+    "articles": (ARTICLE,),
+    "mentions": (MENTIONS, ARTICLE),
+    "accounts": (FINANCIALS, REPORTED),
 }
 
 
@@ -80,6 +87,14 @@ class History:
                 return counted.select("weight", **columns).sort(*columns)
             case "investments":
                 return with_company(read("date").rename({"start": "investor", "end": "id"}))
+            case "articles":
+                return read("published", "words").rename({"id": "article", "published": "date"})
+            case "mentions":
+                named = read("count", "sentences").rename({"start": "article", "end": "company"})
+                dated = named.join(self.table("articles").drop("words"), on="article", maintain_order="left")
+                return dated.select("article", "company", "date", "count", "sentences")
+            case "accounts":
+                return with_company(read(*(name for name in element.properties if name != "origins")))
             case _:
                 return with_company(read("date", "type", "amount", "currency"))
 
@@ -113,6 +128,8 @@ class Snapshot:
         if name == "parents":
             ended = pl.col("until") < (self.cut or date.today())
             return rows.filter(known & ~ended.fill_null(False)).drop("until")
+        if name == "accounts":
+            return _quoted(rows.filter(known), self.live)
         return rows.filter(known)
 
     def day(self, tables: Sequence[str]) -> date:
@@ -122,3 +139,19 @@ class Snapshot:
         newest = [self.table(name)["date"].max() for name in tables if name != "companies"]
         after = [day + timedelta(days=1) for day in newest if isinstance(day, date)]
         return min(max(after, default=date.max), date.today())
+
+
+def _quoted(versions: pl.DataFrame, live: bool) -> pl.DataFrame:
+    """One version of each company's year: a filing before a vendor's figure, then the newest, fullest and largest.
+
+    The graph's own `latest` and `disputed` may stem from later rows, so a cut works them out anew.
+    """
+    year, figures = ("company", "fiscal_year"), ("revenue", "profit", "currency")
+    filled = pl.sum_horizontal(pl.col("revenue", "profit").is_not_null())
+    order = [*["latest"] * live, "filed", "date", filled, *figures]
+    versions = versions.with_columns(
+        disputed=pl.col("disputed") & (pl.col("disputed").sum().over(*year, "date") > 1),
+        first_reported=pl.col("date").min().over(year),
+    )
+    quoted = versions.sort(order, descending=True, nulls_last=True).unique(year, keep="first")
+    return quoted.select(*year, *figures, "date", "first_reported", "filed", "disputed").sort(year)

@@ -20,6 +20,16 @@ class Result:
     save_model: Callable[[Path], None]
     day: date
     notes: Sequence[str] = ()
+    years: Sequence["YearResult"] = ()
+
+
+@dataclass(frozen=True)
+class YearResult:
+    year: int
+    day: date
+    partial: bool
+    inputs: str  # a digest of the year's facts
+    compute: Callable[[], Result]  # called only if the current run lacks this year with these inputs
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,13 @@ from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
 from dealgraph.ingest import sync
 from dealgraph.ingest.ledger import Ledger
 from dealgraph.jobs import hawkes, lightgcn, mass
-from dealgraph.jobs.job import Job
+from dealgraph.jobs.job import Job, Settings, YearResult
 from dealgraph.storage import fingerprint
+from dealgraph.workspace import Workspace
 
 JOBS = {job.name: job for job in (mass.JOB, lightgcn.JOB, hawkes.JOB)}
 LONG_SILENCE = timedelta(days=400)
-_TABLE_OF_KIND = {"funding": "rounds"}
+_TABLE_OF_KIND = {"funding": "rounds", "news": "mentions", "financials": "accounts"}
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
     try:
         with progress.step(f"Running {job.name}"):
             result = job.run(snapshot, settings)
+            years = [_year(graph.workspace, job, settings, each) for each in result.years]
     except (MissingDataError, FitError) as error:
         status = "failed" if isinstance(error, FitError) else "no data"
         kept = [f"Its run of {run.as_of} stays." for run in runs.stored(graph.workspace) if run.job == job.name]
@@ -62,9 +64,18 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
     day = result.day
     notes = [*result.notes, *_silences(ledger, job, day)]
     sources = sorted(source.name for source in ledger.sources)
-    run = runs.Run(run_id, job.name, day, snapshot.live, reads, inputs, sources, notes)
-    runs.publish(graph, run, result.scores, result.save_model, snapshot.table("companies"))
+    run = runs.Run(run_id, job.name, day, snapshot.live, reads, inputs, sources, notes, years)
+    runs.save(graph.workspace, run_id, result.scores, result.save_model)
+    runs.publish(graph, run, snapshot.table("companies"))
     return Refreshed(job.name, day, "published", round(time.perf_counter() - started, 2), notes)
+
+
+def _year(workspace: Workspace, job: Job, settings: Settings, year: YearResult) -> runs.Year:
+    run_id = f"{job.name}-{fingerprint([job.version, settings, year.year, year.day, year.inputs])}"
+    if not any(run_id == kept.id for run in runs.stored(workspace) for kept in run.years):
+        result = year.compute()
+        runs.save(workspace, run_id, result.scores, result.save_model)
+    return runs.Year(run_id, year.year, year.day, year.partial)
 
 
 def _silences(ledger: Ledger, job: Job, day: date) -> list[str]:

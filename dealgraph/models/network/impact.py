@@ -1,0 +1,56 @@
+"""The impact of y on x, from the articles and sentences that name both:
+
+score_x(y) = 1 * sum over articles of log(1 + 1/n + tf_x / sum of all tf) + 5 * sum over sentences of log(1 + 1/n)
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+SENTENCE_WEIGHT = 5
+# An article or sentence that names more is a market table. It says nothing about any pair, and has n * n of them.
+MOST_NAMED = 100
+
+
+@dataclass(frozen=True)
+class Network:
+    ids: pl.Series  # every company named, sorted
+    scores: csr_array  # row x holds score_x(y)
+
+    @classmethod
+    def of(cls, mentions: pl.DataFrame) -> "Network":
+        """From one row for each `article` and `company`, with the `count` of its mentions and their `sentences`."""
+        ids = mentions["company"].unique().sort()
+        named = mentions.select(
+            "sentences",
+            count=pl.col("count").fill_null(1).clip(1),
+            article=pl.col("article").rank("dense").cast(pl.Int64) - 1,
+            company=pl.col("company").rank("dense").cast(pl.Int64) - 1,
+        )
+        share = pl.col("count") / pl.col("count").sum().over("article")
+        articles = named.select("company", "article", text="article", share=share, weight=1)
+        sentences = named.explode("sentences").drop_nulls("sentences").unique(["article", "sentences", "company"])
+        sentences = sentences.sort("article", "sentences").select(
+            "company", text=pl.struct("article", "sentences").rle_id(), share=0, weight=SENTENCE_WEIGHT
+        )
+        scores = (_together(articles, len(ids)) + _together(sentences, len(ids))).tocoo()
+        others = scores.row != scores.col
+        return cls(ids, csr_array((scores.data[others], (scores.row[others], scores.col[others])), scores.shape))
+
+    def pairs(self) -> pl.DataFrame:
+        """`score` is score_company(partner)."""
+        cells = self.scores.tocoo()
+        ends = {"company": self.ids.gather(cells.row), "partner": self.ids.gather(cells.col)}
+        return pl.DataFrame({**ends, "score": cells.data})
+
+
+def _together(named: pl.DataFrame, companies: int) -> csr_array:
+    """For each pair, the sum of the first one's weights over the texts that name both."""
+    texts = int(named["text"].to_numpy().max(initial=0)) + 1
+    named = named.with_columns(n=pl.len().over("text")).filter(pl.col("n").is_between(2, MOST_NAMED))
+    weights = named.select(pl.col("weight") * (1 / pl.col("n") + pl.col("share")).log1p()).to_series().to_numpy()
+    company, text = named["company"].to_numpy(), named["text"].to_numpy()
+    present = csr_array((np.ones(len(text)), (text, company)), (texts, companies))
+    return csr_array((weights, (company, text)), (companies, texts)) @ present
