@@ -15,7 +15,8 @@ from dealgraph import progress
 from dealgraph.errors import DealGraphError, InputError
 from dealgraph.storage import read_json, write_json
 
-FORMAT = 1
+# Format 1 had no spans for its stories: `ingest.text.upgrade` adds them.
+FORMAT = 2
 
 
 def default_home() -> Path:
@@ -74,6 +75,11 @@ class Workspace:
             with progress.step("Waiting for another dealgraph command to finish writing"):
                 held = bool(self._lock.acquire())
         try:
+            marker = self.home / "workspace.json"
+            if (
+                held and read_json(marker)["format"] < FORMAT
+            ):  # before anything is written that older code would misread
+                write_json(marker, {"format": FORMAT, "id": self.id})
             yield held
         finally:
             if held:

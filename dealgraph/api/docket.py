@@ -11,6 +11,7 @@ from dealgraph.errors import InputError
 from dealgraph.ingest import numbers, permalinks
 from dealgraph.ingest.facts.deals import SEPARATE_DAYS
 from dealgraph.ingest.identity import companies
+from dealgraph.ingest.keys import bare, parts
 from dealgraph.ingest.ledger import Judgement, Ledger
 from dealgraph.ingest.sheet import EARLIEST_YEAR
 
@@ -31,7 +32,7 @@ class Docket:
     def _keys_typed(self, company: Row, typed: str) -> list[str]:
         """Those of its keys that are the source id, or failing that the very spelling, that was typed."""
         parties = self.identity.records.parties.filter(pl.col("key").is_in(self._keys(company)))
-        key, text = pl.col("key").str.replace(r"(?s)\x00.*", ""), pl.lit(typed.strip())
+        key, text = bare(pl.col("key")), pl.lit(typed.strip())
         lower = text.str.to_lowercase()
         for matches in (
             (key == text) | (key == permalinks.key(text)),
@@ -62,9 +63,9 @@ class Docket:
         leaving = self._keys_typed(one, other)
         staying = [key for key in self._keys_typed(one, name) or self._keys(one)[:1] if key not in leaving]
         if not leaving or not staying:
-            parts = ", ".join(repr(key.split("\0")[0].removeprefix("name:")) for key in self._keys(one))
+            listed = ", ".join(repr(parts(key)[0].removeprefix("name:")) for key in self._keys(one))
             raise InputError(
-                f"Name two different parts of {one['name']}, first one that stays. Its parts are: {parts}."
+                f"Name two different parts of {one['name']}, first one that stays. Its parts are: {listed}."
             )
         self._decide("split", staying, leaving, f"{name} is not {other}")
 

@@ -11,6 +11,7 @@ from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import ELEMENTS
 from dealgraph.ingest import sync
 from dealgraph.ingest.ledger import Ledger, Source
+from dealgraph.ingest.text import english
 
 
 def ingest(
@@ -25,7 +26,11 @@ def ingest(
     dry_run: bool = False,
     keep_old: bool = False,
 ) -> Answer:
-    """Load files and folders. A path loaded before has its old rows replaced, unless `keep_old`."""
+    """Load files, folders and feed URLs.
+
+    A table loaded before from the same path has its old rows replaced, unless `keep_old`. A feed or a folder of
+    stories only adds to what it gave before.
+    """
     from dealgraph.ingest.load import Loader
     from dealgraph.ingest.options import ReadOptions
 
@@ -36,7 +41,7 @@ def ingest(
             stamp.claim(graph)  # before the ledger changes
         elif not dry_run:
             graph.start_in_background()
-        outcomes = loader.load([Path(path) for path in as_list(paths)])
+        outcomes = loader.load(as_list(paths))
         if not dry_run:
             sync.bring_up_to_date(graph, loader.ledger)
     notes, errors = [], []
@@ -49,11 +54,15 @@ def ingest(
             notes += [f"{outcome.source}: {note}" for note in outcome.notes]
         if outcome.rejects_file and outcome.first_rejects:
             notes.append(f"{outcome.source}: rejected {outcome.first_rejects[0]}. All are in {outcome.rejects_file}")
+    if loader.ledger.untagged and not english.installed():
+        notes.append(f"Stories loaded earlier name no companies yet, for want of spaCy's model. {english.INSTALL}")
     return Answer.of([asdict(outcome) for outcome in outcomes], notes, errors)
 
 
 def forget(graph: Graph, source: str | Path) -> Answer:
     """Remove a source, or all from a folder, as if never loaded. Scores that drew on it are computed again."""
+    from dealgraph.ingest.growing import Marks
+    from dealgraph.ingest.options import ReadOptions
     from dealgraph.jobs.refresh import refresh
 
     workspace = graph.workspace
@@ -61,6 +70,8 @@ def forget(graph: Graph, source: str | Path) -> Answer:
         stamp.claim(graph)
         ledger = Ledger.open(workspace)
         gone = _matching(ledger.sources, str(source))
+        for each in gone:
+            Marks(ledger, each.path, ReadOptions()).delete()
         current, names = runs.stored(workspace), {each.name for each in gone}
         tainted = [run for run in current if names & set(run.sources)]
         history = [run for run in runs.past(workspace) if not names & set(run.sources)]
@@ -79,7 +90,7 @@ def forget(graph: Graph, source: str | Path) -> Answer:
 def _matching(sources: Sequence[Source], typed: str) -> list[Source]:
     """By its name, by its path or folder, or by the end of either where that is unambiguous."""
     path, parts = Path(typed).expanduser().resolve(), Path(typed).parts
-    if exact := [source for source in sources if source.name == typed]:
+    if exact := [source for source in sources if typed in (source.name, source.path)]:
         return exact
     if typed.strip() and (inside := [source for source in sources if Path(source.path).is_relative_to(path)]):
         return inside

@@ -1,6 +1,5 @@
 """Commands that load data, run jobs and look after the workspace."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option, Typer
@@ -15,7 +14,7 @@ app = Typer()
 @app.command()
 def ingest(
     context: Context,
-    paths: Annotated[list[Path], Argument(help="Files or folders.", readable=False)],
+    paths: Annotated[list[str], Argument(help="Files, folders or feed URLs.")],
     kind: Annotated[
         str | None, Option(help="The plain table that the files hold, if their header does not say.")
     ] = None,
@@ -95,7 +94,7 @@ def rebuild(context: Context, form: Form = Format.table, home: Home = None) -> N
 @app.command()
 def forget(
     context: Context,
-    source: Annotated[str, Argument(help="A source as `status` names it, or its file or folder.")],
+    source: Annotated[str, Argument(help="A source as `status` names it, or its file, folder or URL.")],
     form: Form = Format.table,
     home: Home = None,
 ) -> None:

@@ -13,22 +13,38 @@ from dealgraph.ingest.kinds import MONEY
 from dealgraph.ingest.sheet import Chunk
 
 RECORDS_AT_ONCE = 20_000
+PROSE_AT_ONCE = 2**20  # characters
 STREAMED_ROWS = 1_000_000
 
 
 def chunks(match: Match) -> Iterator[Chunk]:
-    """One chunk, so that a column's conventions are read from all of it; several for a streamed layout."""
+    """One chunk, so that a column's conventions are read from all of it; several for a streamed layout.
+
+    Stories come in pieces too, which are joined once their text has been set aside.
+    """
     records = dropwhile(lambda record: record[0] <= match.row, match.grid.records())
-    frames, held = [_frame(match, [])], 0
+    frames, held, prose = [_frame(match, [])], 0, match.layout.kind == "news"
     with progress.step("Rows read") as advance:
-        while batch := list(islice(records, RECORDS_AT_ONCE)):
+        while batch := _batch(records, prose):
             frames.append(_frame(match, batch))
             advance(len(batch))
             held += len(batch)
-            if match.layout.streamed and held >= STREAMED_ROWS:
+            if prose or (match.layout.streamed and held >= STREAMED_ROWS):
                 yield Chunk(pl.concat(frames))
                 frames, held = frames[:1], 0
     yield Chunk(pl.concat(frames, rechunk=True), match.grid.decimal_point_assumed)
+
+
+def _batch(records: Iterator[Record], prose: bool) -> list[Record]:
+    if not prose:
+        return list(islice(records, RECORDS_AT_ONCE))
+    batch, size = [], 0
+    for record in islice(records, RECORDS_AT_ONCE):
+        batch.append(record)
+        size += sum(map(len, record[1]))
+        if size >= PROSE_AT_ONCE:
+            break
+    return batch
 
 
 def _frame(match: Match, records: Sequence[Record]) -> pl.DataFrame:

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import io
 import lzma
+import os
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -31,6 +32,7 @@ class Document:
     member: str
     packed_bytes: int
     open_packed: Callable[[], IO[bytes]]
+    label: str = ""  # its path within the folder or zip that is being loaded
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
@@ -70,11 +72,12 @@ class Document:
             sample = sample[: sample.rfind(b"\n")]  # not in the middle of a character
         return str(UnicodeDammit(sample or b"\n", user_encodings=["utf-8", "cp1252", "latin-1"]).original_encoding)
 
-    def whole(self) -> bytes:
+    def whole(self, limit: int | None = None) -> bytes:
+        limit = limit or limits.WHOLE_DOCUMENT_BYTES
         with self.open() as stream:
-            content = stream.read(limits.WHOLE_DOCUMENT_BYTES + 1)
-        if len(content) > limits.WHOLE_DOCUMENT_BYTES:
-            raise InputError(f"it is larger than the limit of {limits.WHOLE_DOCUMENT_BYTES >> 20} MiB for its format.")
+            content = stream.read(limit + 1)
+        if len(content) > limit:
+            raise InputError(f"it is larger than the limit of {limit >> 20} MiB for its format.")
         return content
 
 
@@ -98,23 +101,38 @@ def refuse_bomb(unpacked: int, packed: int) -> None:
         raise InputError(f"it unpacks to more than the limit of {limits.UNPACK_RATIO} times its size.")
 
 
+def refuse_entities(xml: bytes) -> None:
+    if b"<!ENTITY" in xml.replace(b"\0", b""):  # in UTF-16 too
+        raise InputError("it declares XML entities, which are never expanded.")
+
+
 def _hidden(parts: tuple[str, ...]) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in parts)
 
 
 def files_in(folder: Path, leave_out: Path) -> list[Path]:
-    found = (path for path in folder.rglob("*") if path.is_file() and not path.is_relative_to(leave_out))
-    return sorted(path for path in found if not _hidden(path.relative_to(folder).parts))
+    found = []
+    for parent, folders, names in os.walk(folder):
+        here = Path(parent)
+        folders[:] = [name for name in folders if not _hidden((name,))]
+        if not here.is_relative_to(leave_out):
+            found += [here / name for name in names if not _hidden((name,))]
+    return sorted(filter(Path.is_file, found))
 
 
-def documents(path: Path) -> Iterator[Document]:
+def of_file(path: Path, label: str = "") -> Document:
     with readable():
         if path.exists() and not path.is_file():
             raise InputError("it is not a regular file.")
-        whole = Document(path, "", path.stat().st_size, lambda: path.open("rb"))
+        return Document(path, "", path.stat().st_size, lambda: path.open("rb"), label)
+
+
+@contextmanager
+def documents(path: Path) -> Iterator[list[Document]]:
+    whole = of_file(path)
     with whole.open() as stream:
         if not whole.head.startswith(_ZIP):
-            yield whole
+            yield [whole]
             return
         _ = whole.checksum
         with zipfile.ZipFile(stream) as archive:
@@ -125,8 +143,10 @@ def documents(path: Path) -> Iterator[Document]:
             if any(member.flag_bits & 1 for member in members):
                 raise InputError("it is protected by a password.")
             if "[Content_Types].xml" in archive.namelist():
-                yield whole  # a workbook
+                yield [whole]  # a workbook
                 return
-            for member in members:
-                if not _hidden(PurePosixPath(member.filename).parts):
-                    yield Document(path, member.filename, member.compress_size, partial(archive.open, member))
+            yield [
+                Document(path, member.filename, member.compress_size, partial(archive.open, member), member.filename)
+                for member in members
+                if not _hidden(PurePosixPath(member.filename).parts)
+            ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, cast
 
@@ -64,6 +64,17 @@ def _words(header: str) -> tuple[str, ...]:
 
 def _plain(header: str) -> str:
     return "".join(_words(header))
+
+
+@cache
+def _known() -> frozenset[str]:
+    stated = (text for layout in (*VENDORS, *PLAIN) for text in (layout.signature, *layout.columns.values()))
+    return frozenset(_plain(header) for text in stated for header in text.split())
+
+
+def is_known(cell: str) -> bool:
+    """Whether any layout has such a header."""
+    return len(cell) < 60 and _plain(cell) in _known()
 
 
 def _money_column(index: int, header: str) -> tuple[str, Column]:

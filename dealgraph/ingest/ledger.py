@@ -12,13 +12,16 @@ from typing import Any
 import polars as pl
 
 from dealgraph.errors import DealGraphError
-from dealgraph.ingest.tables import PARTY_COLUMNS, SCHEMAS, Rows
+from dealgraph.ingest.keys import SEPARATOR
+from dealgraph.ingest.tables import ORIGIN, PARTY_COLUMNS, SCHEMAS, Rows
 from dealgraph.spreadsheet import as_csv
 from dealgraph.storage import fingerprint, flush, read_json, write_json
 from dealgraph.workspace import Workspace
 
 # Raise it when the same ledger gives another graph than before, so that existing graphs are brought up to date.
-DERIVATION = 1
+DERIVATION = 2
+# Raise it when the same text gives other spans than before, so that stored stories are tagged again.
+TAGGING = 1
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Source:
     first: str | None  # the dates of its first and last facts
     last: str | None
     copies: list[str] = field(default_factory=list)  # other paths from which the same content was loaded
+    tagging: int = 0  # for news: the `TAGGING` that its spans date from
 
 
 @dataclass(frozen=True)
@@ -73,13 +77,21 @@ class Ledger:
         return fingerprint(
             [
                 DERIVATION,
-                sorted((s.name, s.checksum, s.loaded_at) for s in self.sources),
+                sorted((s.name, s.checksum, s.loaded_at, s.tagging) for s in self.sources),
                 self._manifest()["judgements"],
             ]
         )
 
     def files(self, source: Source) -> Path:
-        return self.folder / source.checksum
+        return self.folder / (f"{source.checksum}-{source.tagging}" if source.tagging else source.checksum)
+
+    @property
+    def untagged(self) -> list[Source]:
+        return [source for source in self.sources if source.kind == "news" and source.tagging < TAGGING]
+
+    @property
+    def tagged_folders(self) -> list[Path]:
+        return [self.files(source) for source in self.sources if source.tagging == TAGGING]
 
     def add(
         self, source: Source, rows: Rows, reports: Mapping[str, pl.DataFrame], others: Sequence[Source]
@@ -106,31 +118,41 @@ class Ledger:
                 shutil.rmtree(path)
         return ledger
 
+    def scan(self, source: Source, table: str) -> pl.LazyFrame:
+        """Articles of storage format 1 have a `body`, and lack the columns that came later."""
+        path = self.files(source) / f"{table}.parquet"
+        return pl.scan_parquet(
+            path, glob=False, schema=SCHEMAS[table], missing_columns="insert", extra_columns="ignore"
+        )
+
     def rows(self) -> Rows:
-        """Each table over all sources, with `source` and `origin` (`source:row`). Articles come without text."""
-        found = {}
-        for table, schema in SCHEMAS.items():
-            scans = [schema.to_frame().lazy().with_columns(source=pl.lit(""))]
-            for source in sorted(self.sources, key=lambda source: source.name):
-                if table in source.tables:
-                    scan = pl.scan_parquet(self.files(source) / f"{table}.parquet", glob=False)
-                    scans.append(scan.with_columns(_scoped(table, source.name), source=pl.lit(source.name)))
-            origin = pl.format("{}:{}", "source", "row")
-            try:
-                found[table] = pl.concat(scans).drop("body", strict=False).with_columns(origin=origin).collect()
-            except (OSError, pl.exceptions.PolarsError) as error:
-                raise DealGraphError(
-                    f"A file in {self.folder} is missing or damaged: {error}. `dealgraph status` lists the sources; "
-                    "forget the one concerned and load it again."
-                ) from error
-        return found
+        """Each table over all sources, with `source` and `origin` (`source:row`), and with what the stories say."""
+        from dealgraph.ingest.text.stories import with_stories
+
+        sources = sorted(self.sources, key=lambda source: source.name)
+        tags = {source.name: self.files(source) / "tags.parquet" for source in sources if source.tagging}
+        try:
+            return with_stories({table: self._whole(table, sources) for table in SCHEMAS}, tags)
+        except (OSError, pl.exceptions.PolarsError) as error:
+            raise DealGraphError(
+                f"A file in {self.folder} is missing or damaged: {error}. `dealgraph status` lists the sources; "
+                "forget the one concerned and load it again."
+            ) from error
+
+    def _whole(self, table: str, sources: Sequence[Source]) -> pl.DataFrame:
+        scans = [SCHEMAS[table].to_frame().lazy().with_columns(source=pl.lit(""))]
+        for source in (source for source in sources if table in source.tables):
+            scan = self.scan(source, table)
+            scans.append(scan.with_columns(_scoped(table, source.name), source=pl.lit(source.name)))
+        origin = pl.coalesce(pl.format("{}/{}:1", "source", "file"), ORIGIN) if table == "articles" else ORIGIN
+        return pl.concat(scans).with_columns(origin=origin).collect()
 
 
 def _scoped(table: str, source: str) -> list[pl.Expr]:
     """A user's own ids, and article ids with no publisher, mean something only within their file."""
 
     def key(raw: pl.Expr) -> pl.Expr:
-        return pl.when(raw.str.starts_with("id:")).then(raw + f"\0{source}").otherwise(raw)
+        return pl.when(raw.str.starts_with("id:")).then(raw + SEPARATOR + source).otherwise(raw)
 
     columns = [
         pl.col(name).list.eval(key(pl.element())) if SCHEMAS[table][name] == pl.List else key(pl.col(name))

@@ -2,6 +2,10 @@
 
 ROW_CHARACTERS = 4 * 2**20  # also one patent's front page in USPTO XML
 ARTICLE_CHARACTERS = 2**20
+PAGE_BYTES = 16 * 2**20  # one story in a file of its own, markup included
+DOWNLOAD_BYTES = 32 * 2**20
+DOWNLOAD_SECONDS = 30.0
+REDIRECTS = 5
 NAME_CHARACTERS = 500
 COLUMNS = 2_000
 UNPACKED_BYTES = 64 * 2**30

@@ -20,10 +20,10 @@ _DECISIONS = {
 @contextmanager
 def _opened(path: Path) -> Iterator[documents.Document]:
     try:
-        for document in documents.documents(path.expanduser()):
-            yield document
-            return
-        raise InputError("it is empty.")
+        with documents.documents(path.expanduser()) as found:
+            if not found:
+                raise InputError("it is empty.")
+            yield found[0]
     except InputError as error:
         raise InputError(f"Cannot read {path}: {error}") from error
 

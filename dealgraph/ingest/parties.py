@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from dealgraph.ingest import limits, permalinks, tables, websites
+from dealgraph.ingest import keys, limits, permalinks, tables, websites
 from dealgraph.ingest.countries import country_code
 from dealgraph.ingest.sheet import Sheet, by_item, by_value
 
@@ -43,7 +43,7 @@ class Parties:
         # Namesakes with no ids are told apart by where they are.
         place = (pl.lit(country), websites.domain(sheet.text(f"{role}_website")))
         by_name = pl.when(name.is_not_null()).then(
-            pl.concat_str("name:" + name, *place, separator="\0", ignore_nulls=True)
+            pl.concat_str("name:" + name, *place, separator=keys.SEPARATOR, ignore_nulls=True)
         )
         key = pl.lit(sheet.series(pl.coalesce(by_id, by_name)))
         mangled = pl.lit(ids).str.contains(MANGLED)

@@ -15,6 +15,7 @@ from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.options import ReadOptions
 from dealgraph.ingest.parties import Parties
 from dealgraph.ingest.sheet import Chunk, Sheet
+from dealgraph.ingest.text.spool import Spool
 from dealgraph.memory import without_cycle_collection
 
 # Formats with no header row. Each has `recognises(head)`, `LAYOUT` and `read(document)`.
@@ -30,33 +31,39 @@ class Parsed:
     rejects: pl.DataFrame
     warnings: pl.DataFrame  # rows that were loaded without an unreadable detail
     notes: list[str]
+    texts: Iterable[pl.DataFrame] = ()  # of news
+
+
+def has_no_header(document: Document) -> bool:
+    return any(module.recognises(document.head) for module in _HEADERLESS)
 
 
 def readings(document: Document, options: ReadOptions) -> Iterator[tuple[str, Callable[[], Parsed]]]:
     """Each table of the document, by the name of its sheet, with the work of parsing it."""
     for module in _HEADERLESS:
         if module.recognises(document.head):
-            yield "", partial(_tidy, module.LAYOUT, {}, module.read(document), options)
+            yield "", partial(parse, module.LAYOUT, {}, module.read(document), options)
             return
     if document.head.lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"<?xml", b"<!DOCTYPE", b"<html")):
-        raise UnknownLayoutError("it is XML or HTML, but neither USPTO patent grants (from 2005) nor a feed.")
+        raise UnknownLayoutError("it is XML or HTML, but not USPTO patent grants (from 2005), a feed or a dated story.")
     for name, candidates in grids.sheets(document, options.encoding):
         yield name, partial(_table, candidates, options)
 
 
 def _table(candidates: list[grids.Grid], options: ReadOptions) -> Parsed:
     match = headers.recognise(candidates, options)
-    parsed = _tidy(match.layout, match.describe(), chunks(match), options)
+    parsed = parse(match.layout, match.describe(), chunks(match), options)
     if match.layout in PLAIN and match.unused:
         parsed.notes.append(f"These columns are not read: {', '.join(match.unused[:20])}. --column can map them.")
     return parsed
 
 
 @without_cycle_collection()
-def _tidy(layout: Layout, mapping: Mapping[str, str], parts: Iterable[Chunk], options: ReadOptions) -> Parsed:
+def parse(layout: Layout, mapping: Mapping[str, str], parts: Iterable[Chunk], options: ReadOptions) -> Parsed:
     found: dict[str, list[pl.DataFrame]] = {}
     rejects, warnings, notes, read = [], [], [layout.note] if layout.note else [], 0
-    for part in parts:
+    spool = Spool() if layout.kind == "news" else None
+    for part in [spool.take(parts)] if spool else parts:
         sheet = Sheet(part, options)
         layout.adapt(sheet)
         parties = Parties(sheet, layout.scheme)
@@ -69,4 +76,5 @@ def _tidy(layout: Layout, mapping: Mapping[str, str], parts: Iterable[Chunk], op
         warnings.append(sheet.warnings())
         notes += sheet.notes
     whole = {name: pl.concat(frames) for name, frames in found.items()}
-    return Parsed(layout, mapping, whole, read, pl.concat(rejects), pl.concat(warnings), list(dict.fromkeys(notes)))
+    reports = pl.concat(rejects), pl.concat(warnings)
+    return Parsed(layout, mapping, whole, read, *reports, list(dict.fromkeys(notes)), spool or ())

@@ -15,8 +15,8 @@ EARLIEST_YEAR = 1790
 _PADDED_ROWS = 100  # fewer may be a hand-made list of round dates
 _NUMBERS = (*MONEY, "stake", "weight")
 # `NA`, `None` and `Null` are real names, so in these fields only what can be no name counts as blank.
-_WORDS = ("name", "company", "acquirer", "target", "assignees", "investors", "title", "body", "problem")
-_NO_NAME = r"(?i)^(n/a|n\.a\.?|#n/a|unknown|undisclosed|not disclosed|tbd|\?|[-–—.]+)$"
+_WORDS = ("name", "company", "acquirer", "target", "assignees", "investors", "title", "body", "problem", "file")
+BLANK = r"(?i)^(n/a|n\.a\.?|#n/a|unknown|undisclosed|not disclosed|tbd|\?|[-–—.]+)$"
 PROBLEMS = pl.Schema({"row": pl.Int64, "reason": pl.String, "values": pl.String})
 
 
@@ -58,7 +58,7 @@ class Sheet:
         self._decimal_point_assumed = chunk.decimal_point_assumed
         for name in (name for name, kind in chunk.frame.schema.items() if kind == pl.String):
             text = pl.col(name)
-            blank = text.str.contains(_NO_NAME if name in _WORDS else numbers.MISSING)
+            blank = text.str.contains(BLANK if name in _WORDS else numbers.MISSING)
             namibia = (text == "NA") & name.endswith("country")
             if name == "id" or name.endswith("_id"):
                 text = text.str.replace(r"^(\d+)\.0$", "${1}")  # saved from a column of floats

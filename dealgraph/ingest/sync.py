@@ -5,6 +5,7 @@ from dealgraph.graph import difference, directory, runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import COMPANY, ELEMENTS
 from dealgraph.ingest.ledger import Ledger
+from dealgraph.ingest.text import english
 from dealgraph.memory import without_cycle_collection
 
 
@@ -13,6 +14,7 @@ def is_behind(graph: Graph, ledger: Ledger, state: stamp.Stamp) -> bool:
     shown = {(run.id, True) for run in runs.stored(graph.workspace)}
     return (
         state.revision != ledger.revision
+        or (bool(ledger.untagged) and english.installed())
         or any(element.name not in state.digests for element in ELEMENTS)
         or shown != set(runs.nodes(graph))
     )
@@ -24,7 +26,9 @@ def bring_up_to_date(graph: Graph, ledger: Ledger) -> None:
     if not is_behind(graph, ledger, stamp.claim(graph)):
         return
     from dealgraph.ingest import facts
+    from dealgraph.ingest.text import upgrade
 
+    ledger = upgrade.tagged(ledger)
     with progress.step("Joining companies and facts"):
         tables = facts.derive(ledger)
     scores = runs.tables(graph.workspace, runs.stored(graph.workspace), tables[COMPANY])

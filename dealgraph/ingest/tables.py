@@ -1,7 +1,7 @@
-"""The ledger's tables, storage format 1. Each row keeps its `row` in the file, and names parties by raw key.
+"""The ledger's tables, storage format 2. Each row keeps its `row` in the file, and names parties by raw key.
 
-A key is `scheme:id` where the file gives an id, and `name:` plus the name as written where it does not.
-After a NUL may follow what else tells it apart: for a name, its country and website.
+A key is `scheme:id` where the file gives an id, and `name:` plus the name as written where it does not: see `keys`.
+The text of news is kept beside these tables: see `text.archive`.
 """
 
 import polars as pl
@@ -61,7 +61,16 @@ _COLUMNS: dict[str, dict[str, pl.DataType]] = {
     },
     "portfolios": {"company": TEXT, "technology": TEXT, "year": INTEGER, "weight": NUMBER},
     "parents": {"company": TEXT, "parent": TEXT, "date": DATE, "until": DATE},
-    "articles": {"article": TEXT, "date": DATE, "publisher": TEXT, "title": TEXT, "body": TEXT, "url": TEXT},
+    "articles": {
+        "article": TEXT,
+        "date": DATE,
+        "publisher": TEXT,
+        "title": TEXT,
+        "url": TEXT,
+        "file": TEXT,  # for a story with a file of its own: its path within the folder or zip
+        "digest": TEXT,  # of its text
+        "wording": TEXT,  # the same for copies that differ only in form
+    },
     "mentions": {"article": TEXT, "company": TEXT, "date": DATE, "sentence": INTEGER, "count": INTEGER},
     "financials": {
         "company": TEXT,
@@ -86,6 +95,7 @@ PARTY_COLUMNS = {
 }
 
 Rows = dict[str, pl.DataFrame]  # by table
+ORIGIN = pl.format("{}:{}", "source", "row")
 
 
 def fact_date(table: str) -> pl.Expr:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from dealgraph.ingest import codes, limits, outcomes, people
+from dealgraph.ingest import codes, keys, outcomes, people
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.parties import MANGLED, Parties, tidy_name
@@ -97,7 +97,7 @@ def _numbered_apart(sheet: Sheet) -> bool:
 
 def _one_party(key: str | None, other: str | None) -> bool:
     if key and other and key.startswith("name:") and other.startswith("name:"):
-        (one, *here), (two, *there) = key[5:].split("\0"), other[5:].split("\0")
+        (one, here), (two, there) = keys.parts(key[5:]), keys.parts(other[5:])
         return names.same(names.parse(one), names.parse(two)) and not names.clash(set(here), set(there))
     return key == other
 
@@ -195,15 +195,13 @@ def _article(sheet: Sheet, own_id: pl.Expr) -> None:
 
 
 def _news(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
+    """The text has been set aside, and `digest` stands for it: see `text.spool`."""
     text = sheet.text
     sheet.date("date")
     sheet.require("date")
-    sheet.reject(text("title").is_null() & text("body").is_null(), "no title and no body")
-    length = text("body").str.len_chars()
-    limit = limits.ARTICLE_CHARACTERS
-    sheet.reject(length > limit, pl.format(f"the article has {{}} characters, and the limit is {limit:,}", length))
-    _article(sheet, pl.coalesce(text("id"), pl.when(text("url").is_null()).then(pl.format("row {}", "row"))))
-    sheet.notes.append("Stories are stored, but the companies in their text are not tagged. Load mentions for that.")
+    sheet.reject(text("digest").is_null(), "no title and no body")
+    sheet.set(problem=pl.coalesce(pl.format("{}: {}", text("file"), "problem"), "problem"))
+    _article(sheet, pl.coalesce(text("id"), pl.when(text("url").is_null()).then(pl.format("{} {}", "date", "digest"))))
     return {"articles": sheet.good()}
 
 
@@ -237,7 +235,7 @@ def _financials(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
         company, year, row = twice.select("company", "fiscal_year", "row").row(0)
         sheet.notes.append(
             f"{twice.height:,} rows share their company and fiscal year with another and differ from it, the first "
-            f"{company.split(':', 1)[1].split(chr(0))[0]} {year} in row {row}. All are kept, marked as disputed."
+            f"{keys.parts(company)[0].split(':', 1)[1]} {year} in row {row}. All are kept, marked as disputed."
         )
     return {"financials": accounts}
 

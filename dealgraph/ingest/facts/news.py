@@ -9,11 +9,10 @@ from dealgraph.ingest.tables import Rows
 
 
 def derive(rows: Rows, identity: Identity) -> Tables:
-    """One address is one story, whatever id each file gives it."""
-    stated = rows["articles"].sort("date", "title", "url", "publisher", nulls_last=True)
-    stated = with_id(stated, pl.coalesce(pl.col("url").drop_nulls().first().over("article"), "article"))
+    """The copies of a story come in order of date: see `text.repeats`."""
+    stated = with_id(rows["articles"], "story")
     articles = stated.group_by("id").agg(
-        *map(first_known, ("title", "url", "publisher")), origins(), published=pl.col("date").first()
+        *map(first_known, ("title", "url", "publisher", "words")), origins(), published=pl.col("date").first()
     )
     named = identity.resolve(rows["mentions"], "company").join(stated.select("article", "id").unique(), on="article")
     pair = ["id", "company"]
@@ -22,4 +21,4 @@ def derive(rows: Rows, identity: Identity) -> Tables:
     mentions = by_copy.group_by(start="id", end="company").agg(
         pl.col("count").max(), sentences=pl.col("sentence").explode().drop_nulls().unique().sort()
     )
-    return {ARTICLE: articles.with_columns(words=pl.lit(None, pl.String)), MENTIONS: mentions}
+    return {ARTICLE: articles, MENTIONS: mentions}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from dealgraph.ingest import keys
 from dealgraph.ingest.identity import rules
 from dealgraph.ingest.identity.clusters import Clusters
 from dealgraph.ingest.identity.records import Records, gather
@@ -70,7 +71,7 @@ def _with_ids(records: Records, roots: pl.Series, judgements: Sequence[Judgement
         how="left",
         maintain_order="left",
     )
-    key, scheme = pl.col("key").str.replace(r"(?s)\x00.*", ""), pl.col("scheme")
+    key, scheme = keys.bare(pl.col("key")), pl.col("scheme")
     seed = (
         pl.when(scheme == "name")
         .then(pl.format("name:{} {}", "core", pl.col("forms").replace({ENGLISH: ""})))
@@ -102,7 +103,7 @@ def profiles(identity: Identity) -> pl.DataFrame:
         unbracketed=~name.str.ends_with(")"),
         own=pl.col("scheme") == "id",
         cased=name != name.str.to_uppercase(),
-        source_id=pl.when(pl.col("scheme") != "name").then(pl.col("key").str.replace(r"(?s)\x00.*", "")),
+        source_id=pl.when(pl.col("scheme") != "name").then(keys.bare(pl.col("key"))),
     )
     # An acronym such as IBM is not shouted.
     parties = parties.with_columns(cased=pl.col("cased") | pl.col("vouched") & (name.str.len_chars() <= 5))

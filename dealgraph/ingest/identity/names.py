@@ -104,7 +104,7 @@ def same(one: Name, other: Name) -> bool:
     return one.core == other.core and not clash(one.forms, other.forms)
 
 
-def _initials(name: Name) -> str:
+def initials(name: Name) -> str:
     return "".join(word[0] for word in name.words if word != "of") if len(name.words) > 1 else ""
 
 
@@ -114,9 +114,9 @@ def spellings(text: str) -> list[str]:
         outer, inner = parse(match[1]), parse(match[2])
         if former := _FORMERLY.fullmatch(match[2]):
             return [text, match[1], former[3]]
-        if len(outer.core) > 2 and outer.core == _initials(inner):
+        if len(outer.core) > 2 and outer.core == initials(inner):
             return [text, match[1], match[2]]
-        if len(inner.core) > 2 and inner.core == _initials(outer):
+        if len(inner.core) > 2 and inner.core == initials(outer):
             return [text, match[1]]
     return [text]
 
@@ -127,7 +127,7 @@ def distinctive(words: tuple[str, ...]) -> list[str]:
 
 def related(one: Name, other: Name) -> bool:
     """Whether two names could be one company's. Too weak to join on, it confirms other evidence."""
-    if one.core == other.core or one.core == _initials(other) or other.core == _initials(one):
+    if one.core == other.core or one.core == initials(other) or other.core == initials(one):
         return True
     if re.findall(r"\d+", one.core) != re.findall(r"\d+", other.core):
         return False

@@ -21,7 +21,7 @@ class Records:
     accounts: pl.DataFrame  # record, source, fiscal_year, revenue
 
 
-def _activity(rows: Rows) -> pl.DataFrame:
+def activity(rows: Rows) -> pl.DataFrame:
     """How many facts each key has, and the date of its first."""
     parts = []
     for table, columns in PARTY_COLUMNS.items():
@@ -68,7 +68,7 @@ def gather(rows: Rows) -> Records:
             pl.col("listed").any(),
             pl.col("tentative").all(),
         )
-        .join(_activity(rows), on="key", how="left")
+        .join(activity(rows), on="key", how="left")
         .with_columns(pl.col("facts").fill_null(0), scheme=pl.col("key").str.extract(r"^([^:]+)"))
         .sort("record")
     )

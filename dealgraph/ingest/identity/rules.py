@@ -9,6 +9,7 @@ import polars as pl
 from dealgraph.ingest.identity import names, vocabulary
 from dealgraph.ingest.identity.clusters import MOST_NAMESAKES, Clusters, Doubt
 from dealgraph.ingest.identity.records import Records
+from dealgraph.ingest.keys import bare
 from dealgraph.ingest.ledger import Judgement
 
 # A fact of a record dated up to `until` is `owner`'s, who bore that name then.
@@ -68,9 +69,8 @@ def _by_vendor_id(records: Records, clusters: Clusters) -> None:
 
 def _by_own_id(records: Records, clusters: Clusters, spellings: pl.DataFrame) -> None:
     """The user's own ids. Unrelated files both count 1, 2, 3, so a counter joins only where names bear it out."""
-    ids = records.table.filter(pl.col("scheme") == "id").select(
-        "record", id=pl.col("key").str.extract(r"(?s)^id:(.*)\x00")
-    )
+    ids = records.table.filter(pl.col("scheme") == "id")
+    ids = ids.select("record", id=bare(pl.col("key")).str.strip_prefix("id:"))
     blocks = list(_blocks(clusters, ids, "id"))
     named = set(spellings["record"].filter(spellings["scheme"] == "id"))
     file = dict(ids.join(records.table, on="record").select("record", pl.col("export").list.first()).iter_rows())
@@ -101,9 +101,9 @@ def _by_own_id(records: Records, clusters: Clusters, spellings: pl.DataFrame) ->
     # An id may stand where a name is expected, unless it is also somebody's name.
     listed = records.table.filter("listed").select("record")
     borne = spellings.join(listed, on="record")["text"].implode()
-    bare = spellings.filter((pl.col("scheme") == "name") & ~pl.col("text").is_in(borne)).select("record", id="text")
+    lone = spellings.filter((pl.col("scheme") == "name") & ~pl.col("text").is_in(borne)).select("record", id="text")
     for _, block in _blocks(
-        clusters, pl.concat([bare.join(ids, on="id", how="semi"), ids.join(bare, on="id", how="semi")]), "id"
+        clusters, pl.concat([lone.join(ids, on="id", how="semi"), ids.join(lone, on="id", how="semi")]), "id"
     ):
         if len({clusters.root(record) for record in block}) == 2:
             clusters.join(block, "an id in place of a name", strength=2)

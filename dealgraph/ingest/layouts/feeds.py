@@ -7,32 +7,35 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from dealgraph.errors import InputError
-from dealgraph.ingest.documents import Document
+from dealgraph.ingest.documents import Document, refuse_entities
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.sheet import Chunk
 
-LAYOUT = Layout("RSS or Atom", "news")
+LAYOUT = Layout("RSS or Atom", "news", growing=True)
 _FIELDS = ("id", "date", "title", "body", "url", "publisher")
 
 
 def recognises(head: bytes) -> bool:
-    return head.lstrip(b"\xef\xbb\xbf \r\n").startswith(b"<") and bool(re.search(rb"<(rss|feed|rdf:RDF)\b", head))
+    root = re.match(
+        rb"(?s)[\xef\xbb\xbf\xfe\xff\s]*+(?=<).*?<([A-Za-z][\w:]*)", re.sub(rb"(?s)\0|<!--.*?(-->|$)", b"", head)
+    )
+    return root is not None and root[1] in (b"rss", b"feed", b"atom:feed", b"rdf:RDF")
 
 
-def read(document: Document) -> Iterator[Chunk]:
+def read(document: Document, undated: str | None = None) -> Iterator[Chunk]:
+    """`undated` is the day for entries that state none."""
     import feedparser
 
     content = document.whole()
-    if b"<!ENTITY" in content:
-        raise InputError("it declares XML entities, which are never expanded.")
-    feed = feedparser.parse(io.BytesIO(content))  # given bytes or text, it would open them as a path
+    refuse_entities(content)
+    # Given bytes or text, it would open them as a path. Its sanitiser would drop `<ARV.N>`, and no markup is kept.
+    feed = feedparser.parse(io.BytesIO(content), sanitize_html=False, resolve_relative_uris=False)
     rows = []
     for row, entry in enumerate(feed.entries, 1):
         stated = dict(entry)
         when = stated.get("published_parsed") or stated.get("updated_parsed")
         body = stated["content"][0]["value"] if stated.get("content") else stated.get("summary")
-        day = when and time.strftime("%Y-%m-%d", when)
+        day = time.strftime("%Y-%m-%d", when) if when else stated.get("published") or stated.get("updated") or undated
         values = (stated.get("id"), day, stated.get("title"), body, stated.get("link"), feed.feed.get("link"))
         rows.append((row, *(value or None for value in values)))
     yield Chunk(pl.DataFrame(rows, {"row": pl.Int64} | dict.fromkeys(_FIELDS, pl.String), orient="row"))

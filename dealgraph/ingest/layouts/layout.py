@@ -20,3 +20,4 @@ class Layout:
     streamed: bool = False  # its dates and numbers have one fixed form, so it is tidied in pieces
     applicants_may_be_people: bool = False
     machine_tagged: bool = False
+    growing: bool = False  # what it gave before stays when it is loaded again

@@ -1,0 +1,107 @@
+"""What the words around a name say of it."""
+
+import re
+
+from dealgraph.ingest.text.phrases import ABBREVIATED
+
+_SYMBOL = r"([A-Z0-9]{1,6}[a-z]{0,2}(?:[.-][A-Z](?![A-Z]))??)"
+_EXCHANGE = (
+    r"(?i:nyse|nasdaq|amex|otc|tsx|lse|lon|aim|asx|hkex|hkg|sehk|tse|tyo|epa|etr|fra|fwb|xetra|six|nse|bse|sgx|krx|"
+    r"cse|jse|euronext|cboe|ticker|symbol)[A-Za-z -]{0,20}"
+)
+# `<ARV>`, `( ARV.N )`, `(NYSE: ARV)` and `($ARV)`
+TICKER = re.compile(
+    rf"<{_SYMBOL}(?:\.[A-Z]{{1,2}})?>|[(\[] ?{_SYMBOL}\.[A-Z]{{1,2}} ?[)\]:,]"
+    rf"|[(\[] ?{_EXCHANGE}: ?{_SYMBOL} ?(?:[;,][^()\n]{{0,60}})?[)\]]|\(?\$(?=[A-Z]){_SYMBOL}\b(?![.-]\w)\)?"
+)
+# What a page or a wire puts around a story.
+_NETWORKS = r"(?:Facebook|Twitter|X|LinkedIn|Reddit|WhatsApp|Pinterest|Instagram|YouTube|TikTok|Telegram|Google\+?)"
+FURNITURE = re.compile(
+    rf"\b(?:[Ss]hare|SHARE|[Ff]ollow|[Ll]ike|[Ff]ind|[Jj]oin|[Ss]ubscribe|[Ss]ign in|[Ll]og in)"
+    rf"(?i:(?: us| this| it| me)?(?: story| article| page)? (?:on|via|to|with):? {_NETWORKS}"
+    rf"(?:(?:,| and| or| \|)? {_NETWORKS})*)\b"
+    rf"|^(?:(?:{_NETWORKS}|Email|Print|Share)[ ,|\t]*)++$"
+    r"|^(?:[A-Z][A-Za-z./ ]{1,30}(?:, [A-Za-z0-9. ]{2,20}){0,3} ?)?\((?:[A-Z][A-Za-z]+ ?){1,3}\) ?[-–—]+"
+    r"|^[A-Z][A-Z./ ]{2,30}(?:, [A-Za-z0-9. ]{2,20}){0,3} ?(?:/[\w -]{3,30}/ ?)?(?:--|[–—]| - )"
+    r"|\((?:Additional r|R)eporting by[^)\n]{0,300}\)|(?:©|\([cC]\) (?=\d{4})|\bCopyright (?=[\d©(]))[^\n]{0,200}"
+    r"|\b(?:Photo(?:graph)?|Image|Credit|Source): [^\n]{0,80}$|https?://\S+",
+    re.MULTILINE,
+)
+_SENTENCE_END = re.compile(r"\n|[.!?][\"')]*[ \t]+(?=[\"'(<]?[A-Z0-9])")
+_ABBREVIATION = re.compile(rf"\b(?:[A-Z]|{ABBREVIATED}|No|vs|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)$")
+_OPENER = re.compile(r"[\"'(]?(?:The|It|Its|He|She|They|We|This|That|But|In|A|An|However|Shares)\b(?!\.)")
+
+_ASSETS = (
+    "shares?|stock|profits?|earnings|revenues?|sales|net|loss|results|board|shareholders|stockholders|chairman|"
+    "chief executive|CEO|CFO|founder|subsidiary|unit|bid|offer|takeover|acquisition|market value|IPO"
+)
+_DEEDS = (
+    "bought|buys|acquired|acquires|merged|merges|reported|reports|posted|posts|announced|announces|unveiled|unveils|"
+    "launched|launches|sued|sues|sold|sells|agreed|agrees|raised|raises|signed|signs|filed|files|hired|recalled|"
+    "supplies|makes|owns|said|says|will|would|plans|has|had|is|was|to"
+)
+_FIRM = r"(?:company|firm|maker|\w+maker|manufacturer|retailer|supplier|start-?up|subsidiary|lender|insurer|airline)"
+# What is hardly ever said of anything but a company.
+_SURE_AFTER = re.compile(
+    r"(?i)'s? (?:\w+-quarter |quarterly |annual )?(?:shares|stock|profits?|earnings|revenues?|net \w+|shareholders)\b"
+    rf"(?! (?:market|exchange|index|of))|, (?:a|an|the) (?:[\w.-]+ ){{0,4}}?{_FIRM}\b(?! (?:spokes|official|chairman))"
+    r"| (?:shares|stock) (?:rose|fell|jumped|dropped|closed|gained|slid|were|was)\b"
+    r"| (?:(?:has |had )?(?:agreed|agrees|plans|offered|offers) )?(?:to|will) (?:acquire|merge|take over)\b"
+    r"| (?:acquires|(?:has )?acquired)\b| (?:\d(?:st|nd|rd|th)|first|second|third|fourth)[ -](?:qtr|quarter|half) "
+    r"(?:\w+ ){0,2}(?:net|shr|oper|loss|profit|earnings|results)\b"
+)
+_ACTS = re.compile(r"(?i) (?:said|says|announced|reported)(?: \w+day| on \w+day| today)?(?: that)? (?:it|its)\b")
+_LIKELY_AFTER = re.compile(
+    rf"(?i)(?:'s?)? (?:{_ASSETS})\b| (?:bought|buys|sued|sues|unveil(?:s|ed)|launche[sd]|supplies|owns|will supply)\b"
+    r"| (?:(?:agreed|agrees|plans|offered) )?(?:to|will) buy\b| (?:spokes\w+|analyst|executives?)\b"
+)
+_SURE_BEFORE = re.compile(
+    r"(?i)\b(?:acquires?|acquired|acquiring|(?:acquisition|takeover|subsidiary|shares) of|merger? with|start-?up) $"
+)
+_LIKELY_BEFORE = re.compile(
+    r"(?i)\b(?:buys?|bought|buying|(?:stake|shares) in|(?:bid|offer) for|(?:unit|division|chief executive|CEO) of|"
+    r"(?:analysts?|economists?|strategists?|traders?) (?:at|with|for)|(?:owned|acquired|bought|managed) by|"
+    rf"(?:venture|partnership|partnered|contract) with|rivals?|giant|brokers?|manager|{_FIRM}) $"
+)
+_SUBJECT = re.compile(rf"(?i)'s?\b|,| and\b| (?:{_DEEDS}|shares|stock|rose|fell|cut|also|did|expects)\b")
+_VERB = re.compile(rf" (?:{_DEEDS}|and|rose|fell|also)\b|[,.;](?!\w)|$")
+_SPEAKS = re.compile(r"(?i) (?:said|says|told|added|noted)\b(?! (?:that )?its?\b)|, (?:who|\d\d,)")
+
+
+def sentence_starts(text: str) -> list[int]:
+    """Where each sentence after the title begins."""
+    return [
+        end.end()
+        for end in _SENTENCE_END.finditer(text)
+        if end[0][0] != "."
+        or not _ABBREVIATION.search(text, max(end.start() - 5, 0), end.start())
+        or _OPENER.match(text, end.end())
+    ]
+
+
+def strength(text: str, start: int, end: int) -> int:
+    """2 where the context all but proves that a name is a company's, 1 where it suggests so, else 0."""
+    before = max(start - 24, 0)
+    follows_freely = not re.match(r"'s|-| (?:crude|oil|wheat|bonds?)\b", text[end : end + 8])
+    if _SURE_AFTER.match(text, end) or acts(text, end) or (follows_freely and _SURE_BEFORE.search(text, before, start)):
+        return 2
+    return int(bool(_LIKELY_AFTER.match(text, end) or (follows_freely and _LIKELY_BEFORE.search(text, before, start))))
+
+
+def acts(text: str, end: int) -> bool:
+    """`said it`: no person, though perhaps a state or an agency."""
+    return bool(_ACTS.match(text, end))
+
+
+def is_subject(text: str, end: int) -> bool:
+    """Whether the word before `end` stands as a noun by itself, unlike `Target` in `Target prices were cut`."""
+    return bool(_SUBJECT.match(text, end))
+
+
+def owns_nothing(text: str, end: int) -> bool:
+    """Whether the `'s` before `end` belongs to the name, as in `Macy's said`."""
+    return bool(_VERB.match(text, end))
+
+
+def speaks(text: str, end: int) -> bool:
+    return bool(_SPEAKS.match(text, end))

@@ -1,0 +1,101 @@
+"""Stored spans to mentions, given the companies that the ledger knows. No text is read.
+
+A name is known from the start if a list of companies has it, and otherwise from its first fact or story. So what is
+dated later does not change whom an earlier story names.
+"""
+
+from datetime import date
+
+import polars as pl
+
+from dealgraph.ingest import tables
+from dealgraph.ingest.identity import names, records
+from dealgraph.ingest.sheet import by_value
+from dealgraph.ingest.tables import Rows
+from dealgraph.ingest.text.evidence import INFERRED, NAMED, POSSIBLE
+
+INFERRED_STORIES = 3  # that must agree on a bare name before others may rely on it
+
+_evidence = pl.col("evidence")
+
+
+def link(rows: Rows, spans: pl.LazyFrame) -> pl.DataFrame:
+    """The spans that name a company, each with its raw `key`. They come with `story` and `date`."""
+    others = _other_parties(rows)
+    sure = spans.filter(_evidence != POSSIBLE).collect()
+    known = _known_names(others, sure)
+    # `Macy's` may be Macy's, but `Arvo's` is not Arvos.
+    wanted = pl.col("core") + pl.when(pl.col("name").str.contains("(?i)'s?$")).then(pl.lit("'")).otherwise(pl.lit(""))
+    tickers = _known_tickers(others, sure)
+    possible = (
+        spans.filter(_evidence == POSSIBLE)
+        .with_columns(wanted=wanted)
+        .filter(pl.col("wanted").is_in(known["wanted"].implode()) | pl.col("name").is_in(tickers["symbol"].implode()))
+        .collect(engine="streaming")
+    )
+    found = pl.concat([sure, possible], how="diagonal").join(known, on="wanted", how="left").with_row_index("span")
+    found = found.join(_by_ticker(found, tickers), on="span", how="left")
+    by_name = (_evidence != POSSIBLE) | (pl.col("since") <= pl.col("date")) & pl.col("ticker").is_null()
+    found = found.with_columns(key=pl.coalesce("owner", pl.when(by_name).then("name:" + pl.col("name"))))
+    longest = found.drop_nulls("key").sort("story", "start", "end").unique(["story", "start"], keep="last")
+    # A span within a longer one is a part of that name.
+    reach = pl.col("end").cum_max().shift().over("story").fill_null(0)
+    return longest.sort("story", "start").filter(pl.col("start") >= reach).drop("span", "wanted", "since")
+
+
+def as_rows(linked: pl.DataFrame) -> Rows:
+    """What the spans add to the ledger's `parties` and `mentions`."""
+    mentions = linked.group_by("source", "row", "article", "date", "sentence", company="key").agg(count=pl.len())
+    parties = (
+        linked.filter(pl.col("owner").is_null())
+        .sort("source", "row")
+        .with_columns(tentative=_evidence == POSSIBLE, listed=False)
+        .unique(["source", "key", "ticker", "tentative"], keep="first", maintain_order=True)
+        .with_columns(tickers=pl.concat_list("ticker").list.drop_nulls())
+    )
+    found = {"parties": parties, "mentions": mentions.sort(pl.all())}
+    return {
+        table: tables.conform(table, frame).with_columns(source=frame["source"]).with_columns(origin=tables.ORIGIN)
+        for table, frame in found.items()
+    }
+
+
+def _other_parties(rows: Rows) -> pl.DataFrame:
+    parties = rows["parties"].filter(~pl.col("tentative")).join(records.activity(rows), on="key", how="left")
+    return parties.with_columns(since=pl.when(~pl.col("listed")).then("first").fill_null(date.min))
+
+
+def _known_names(others: pl.DataFrame, sure: pl.DataFrame) -> pl.DataFrame:
+    """`since` for each `wanted`: a name's core, and also that with an apostrophe where the name has one."""
+    stated = others.select("since", name=pl.concat_list("name", "aliases", "former_names")).explode("name").drop_nulls()
+    stated = stated.with_columns(name=by_value(stated["name"], names.spellings, pl.List(pl.String))).explode("name")
+    stated = stated.with_columns(core=by_value(stated["name"], lambda name: names.parse(name).core, pl.String))
+    inferred = sure.filter(_evidence == INFERRED).unique(["core", "story"]).sort("date")
+    agreed = inferred.filter(pl.int_range(pl.len()).over("core") >= INFERRED_STORIES - 1)
+    told = pl.concat([sure.filter(_evidence == NAMED), agreed]).select(pl.col("date").alias("since"), "name", "core")
+    both = pl.concat([stated, told])
+    owning = both.filter(pl.col("name").str.contains("'")).with_columns(pl.col("core") + "'")
+    return pl.concat([both, owning]).group_by(wanted="core").agg(pl.col("since").min())
+
+
+def _known_tickers(others: pl.DataFrame, sure: pl.DataFrame) -> pl.DataFrame:
+    stated = others.select("since", "name", "key", symbol="tickers", listed=True).explode("symbol")
+    told = sure.select(
+        pl.col("date").alias("since"), "name", key="name:" + pl.col("name"), symbol="ticker", listed=False
+    )
+    both = pl.concat([stated, told]).drop_nulls().group_by("symbol", "name", "key", "listed").agg(pl.col("since").min())
+    initials = by_value(both["name"], lambda name: names.initials(names.parse(name)).upper(), pl.String)
+    return both.select("symbol", "listed", "since", owner="key", spelt=initials == pl.col("symbol"))
+
+
+def _by_ticker(spans: pl.DataFrame, tickers: pl.DataFrame) -> pl.DataFrame:
+    """The `owner` of each span that is a ticker. Most short words in capitals are somebody's, so it takes more:
+
+    that it is written as a ticker, or is the company's initials, or is used as a company's name and is on a list.
+    """
+    bare = spans.filter(_evidence != NAMED).select("span", "date", "evidence", "ticker", symbol="name")
+    pairs = bare.join(tickers, on="symbol").filter(
+        pl.col("since") <= pl.col("date"),
+        pl.col("ticker").is_not_null() | pl.col("spelt") | ((_evidence == INFERRED) & pl.col("listed")),
+    )
+    return pairs.sort(~pl.col("spelt"), "since", "owner").unique("span", keep="first").select("span", "owner")

@@ -1,0 +1,180 @@
+"""Finds the runs of capitalised words in a text, and cuts each into the names that it holds."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dealgraph.ingest.text import lexicon
+from dealgraph.ingest.text.lexicon import FORMS, GENERIC, ROLES, SMALL_WORDS
+
+MOST_WORDS = 10
+_CAPITAL = "A-ZÀ-ÖØ-ÞĀ-ŽА-Я"
+ABBREVIATED = "Inc|Corp|Co|Cos|Ltd|Bros|St|Mr|Mrs|Ms|Dr|Prof|Sen|Rep|Gov|Gen|Jr|Mfg|Intl|Pty|Pte|Pvt|INC|CORP|CO|LTD"
+_WORD = (
+    rf"(?:(?:[A-Z]\.)+[A-Z]\b\.?|S\.p\.A\.?|A/S|[A-Z]\.|(?:{ABBREVIATED})\.(?!\w)"
+    rf"|(?:[{_CAPITAL}]|[a-z]{{1,2}}[A-Z]|\d{{1,2}}(?:-?[A-Z]|and[A-Z])|[dl]'[A-Z])"
+    rf"\w*+(?:[&'](?![sS]\b)\w++|-(?:[a-z]{{1,3}}-)?[{_CAPITAL}\d]\w*+|\.(?:com|COM|io|ai)\b)*+!?(?<![a-z]{{6}}!))"
+    r"(?:'[sS]\b|(?<=s)'(?= [A-Za-z]))?"
+)
+_LINKS = frozenset(["of", "and", "&", "for", "the", "de", "du", "des", "der", "di", "do", "del", "la", "van", "von"])
+_LINK = f"(?:{'|'.join(sorted(_LINKS))}|et|und)"
+_LOWER_FORM = r"(?:plc|inc|corp|ltd)\b"
+_RUN = re.compile(rf"(?<![\w&'.$]){_WORD}(?:,? (?:{_LINK} ){{0,2}}{_WORD}| {_LOWER_FORM}){{0,60}}")
+_TOKEN = re.compile(r"[^ ,]+|,")
+
+
+class Token(NamedTuple):
+    key: str  # lower case, without stops or a possessive
+    start: int
+    end: int  # before any possessive
+    owns: int  # the length of its possessive
+
+
+class Phrase(NamedTuple):
+    tokens: tuple[Token, ...]
+    words: tuple[str, ...]  # their keys, less commas
+    after_role: bool = False
+
+    @property
+    def start(self) -> int:
+        return self.tokens[0].start
+
+    @property
+    def end(self) -> int:
+        return self.tokens[-1].end
+
+    @property
+    def stem(self) -> tuple[str, ...]:
+        """The words before the legal forms."""
+        words = self.words
+        while len(words) > 1 and (words[-1] in FORMS or words[-1] in ("and", "de")):
+            words = words[:-1]
+        return words
+
+
+def phrase(tokens: list[Token] | tuple[Token, ...], after_role: bool = False) -> Phrase:
+    return Phrase(tuple(tokens), tuple(token.key for token in tokens if token.key != ","), after_role)
+
+
+def token(word: str, start: int) -> Token:
+    owns = 2 if word.endswith(("'s", "'S")) else int(word[-1] == "'")
+    key = word[: len(word) - owns].lower().replace(".", "")
+    return Token("and" if key in ("&", "et", "und") else key, start, start + len(word) - owns, owns)
+
+
+def runs(text: str) -> Iterator[list[Token]]:
+    for run in _RUN.finditer(text):
+        start = run.start()
+        yield [token(word[0], start + word.start()) for word in _TOKEN.finditer(run[0])]
+
+
+def names(text: str, run: list[Token], seen: set[tuple[str, ...]]) -> Iterator[Phrase]:
+    """The names in a run. `seen` gathers the story's names so far, which tell `A and B Co` from `A` and `B Co`."""
+    held: list[Token] = []
+    after_role = False
+    for at, current in enumerate(run):
+        is_role = current.key in ROLES and not _ends_a_company(_up_to_link(run, at), 1)
+        if held and (is_role or _breaks(text, held, run, at, seen)):
+            yield from _finished(held, after_role, seen)
+            held, after_role = [], False
+        if is_role:
+            after_role = True
+        elif held or not _is_filler(text, run, at):
+            held.append(current)
+        else:
+            after_role = False
+    yield from _finished(held, after_role, seen)
+
+
+def _finished(held: list[Token], after_role: bool, seen: set[tuple[str, ...]]) -> Iterator[Phrase]:
+    while held and (held[-1].key in _LINKS or held[-1].key == ","):
+        held.pop()
+    if held and len(held) <= MOST_WORDS + 2:
+        found = phrase(held, after_role)
+        seen.update((found.stem, found.stem[:1]))
+        yield found
+
+
+def _is_filler(text: str, run: list[Token], at: int) -> bool:
+    word = run[at]
+    if word.key in _LINKS or word.key == ",":  # but `Du Pont` and `La Quinta`
+        return word.key in ("the", "of", "and", "for", ",") or text[word.start].islower()
+    initial = text[word.end - 1] == "."
+    return word.key in SMALL_WORDS and not initial and not (at + 1 < len(run) and run[at + 1].key in FORMS)
+
+
+def _up_to_link(run: list[Token], at: int, links: frozenset[str] = frozenset(["of", "and", ","])) -> list[Token]:
+    """The words from `at` to the end of the name that they seem to begin."""
+    found = []
+    for word in run[at : at + MOST_WORDS]:
+        if word.key in links:
+            break
+        found.append(word)
+        if word.key in FORMS:
+            break
+    return found
+
+
+def _ends_a_company(words: list[Token], least: int = 0) -> bool:
+    return len(words) > least and words[-1].key in FORMS and all(word.key in GENERIC for word in words[1:])
+
+
+def _breaks(text: str, held: list[Token], run: list[Token], at: int, seen: set[tuple[str, ...]]) -> bool:
+    """Whether the name in `held` ends before `run[at]`."""
+    last, key = held[-1], run[at].key
+    if last.key in _LINKS or last.key == ",":
+        return False
+    closed = last.key in FORMS and len(held) > 1
+    if last.owns:  # `Moody's Investors Service Inc`, but not `Japan's Nippon Steel`
+        rest = _up_to_link(run, at)
+        if closed or not rest or " ".join(word.key for word in held) in lexicon.places():
+            return True
+        return not (rest[0].key in GENERIC and (rest[-1].key in FORMS or rest[0].key == "investors"))
+    if key not in _LINKS and key != ",":
+        if text[last.end - 1] == "." and key in SMALL_WORDS and len(key) > 1:  # a sentence ended with `U.S.`
+            return True
+        return closed and key not in FORMS
+    right = _up_to_link(run, at + 1)
+    if key == ",":
+        return not _continues_after_comma(held, run, at, right, closed)
+    if key == "and":
+        return closed or not _one_name(held, run, at, right, seen)
+    if key in ("of", "for", "the"):
+        if closed:  # `Aluminum Co of America`, but not `Arvo Inc of Ohio`
+            return not (right and (right[0].key == "america" or (right[-1].key in FORMS and len(held) < 3)))
+        return last.key not in lexicon.BANKS and last.key not in lexicon.INSTITUTIONS and last.key not in _OF
+    return closed and not (key == "de" and right and right[0].key in FORMS)
+
+
+_OF = frozenset(["house", "state", "mutual", "savings", "industries", "group", "fund", "gulf", "company", "corp"])
+
+
+def _continues_after_comma(held: list[Token], run: list[Token], at: int, right: list[Token], closed: bool) -> bool:
+    if right and right[0].key in FORMS:
+        return right[0].key not in ("company", "co") or not closed
+    # Partnerships: `Kidder, Peabody and Co`.
+    rest = [word.key for word in run[at + 1 : at + 8]]
+    if closed or len(held) > 3 or "and" not in rest or held[-1].key in GENERIC:
+        return False
+    before, after = rest[: rest.index("and")], rest[rest.index("and") + 1 :]
+    single = len(before) == 2 * before.count(",") + 1 and len(held) == 2 * sum(w.key == "," for w in held) + 1
+    return single and after[:1] in (["co"], ["company"], ["associates"]) and held[0].key not in lexicon.places()
+
+
+def _one_name(held: list[Token], run: list[Token], at: int, right: list[Token], seen: set[tuple[str, ...]]) -> bool:
+    """Whether `and` stands within a name."""
+    if not right:
+        return False
+    left, words = tuple(word.key for word in held), tuple(word.key for word in right)
+    if words[0] in FORMS or words[0] in ("sons", "associates", "partners") or (*left, "and", *words) in seen:
+        return True
+    if "and" in left or " ".join(left) in lexicon.places() or words[0] in lexicon.places():
+        return False
+    if words[-1] in lexicon.INSTITUTIONS and len(words) < 4 and left[-1] not in lexicon.INSTITUTIONS:
+        return True  # `Securities and Exchange Commission`
+    if left in seen or (words[:1] in seen and words[0] not in GENERIC):
+        return False
+    if all(word in GENERIC for word in words):  # `Pacific Gas and Electric`
+        return len(words) < 3 or (left[-1] in GENERIC and left[-1] not in lexicon.TRADES) or left[-1] == "savings"
+    short = len(left) == 1 or (len(left) == 2 and len(left[0]) < 3) or len(words) == 2
+    return left == words or (short and left[-1] not in lexicon.TRADES and _ends_a_company(right))
