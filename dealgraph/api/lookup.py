@@ -48,6 +48,14 @@ class Directory:
         """`id` for each `text`, in lower case."""
         return self._spread("aliases").with_columns(pl.col("text").str.to_lowercase())
 
+    @cached_property
+    def keys(self) -> pl.DataFrame:
+        return self._spread("name_keys")
+
+    @cached_property
+    def tickers(self) -> pl.DataFrame:
+        return self._spread("tickers")
+
     def with_id(self, id_: str) -> Row | None:
         ids = self.companies["id"]
         at = ids.search_sorted(id_)
@@ -93,11 +101,11 @@ class Directory:
 
     def _by_spelling(self, asked: pl.DataFrame) -> pl.DataFrame:
         cores = [names.parse(text).core for text in asked["typed"]]
-        return self._spread("name_keys").join(asked.with_columns(text=pl.Series(cores)), on="text")
+        return self.keys.join(asked.with_columns(text=pl.Series(cores)), on="text")
 
     def _by_ticker(self, asked: pl.DataFrame) -> pl.DataFrame:
         ticker = pl.col("typed").str.to_uppercase().str.replace_all(r"[./]", "-")
-        return self._spread("tickers").join(asked.with_columns(text=ticker), on="text")
+        return self.tickers.join(asked.with_columns(text=ticker), on="text")
 
     def _chosen(self, typed: str, ids: list[str], *, suggest: bool) -> Row | CompanyNotFoundError:
         rows = self.companies[self.companies["id"].search_sorted(pl.Series(ids, dtype=pl.String))]
@@ -107,11 +115,11 @@ class Directory:
             choices = rows.sort("facts", "id", descending=True).head(CHOICES_SHOWN).iter_rows(named=True)
             listed = "".join(f"\n  {_describe(choice)}" for choice in choices)
             return CompanyNotFoundError(f"{typed!r} could be {len(ids)} companies. Give the id of one:{listed}")
-        near = self._near(typed) if suggest else []
+        near = self.near(typed) if suggest else []
         hint = f" Did you mean {', '.join(map(repr, near))}?" if near else ""
         return CompanyNotFoundError(f"No company is called {typed!r}.{hint}")
 
-    def _near(self, typed: str) -> list[str]:
+    def near(self, typed: str) -> list[str]:
         from rapidfuzz import fuzz, process
 
         known = self.companies.sort("facts", descending=True)["name"]

@@ -5,11 +5,22 @@ from typing import Any
 
 from dealgraph.api.answer import Answer
 from dealgraph.api.reading import Reading
-from dealgraph.graph import queries
+from dealgraph.api.steady import steady
+from dealgraph.errors import InputError
+from dealgraph.graph import user_cypher
 from dealgraph.graph.connection import Graph
+from dealgraph.graph.queries import MAX_ROWS
 
 
 def cypher(graph: Graph, query: str, parameters: Mapping[str, Any] | None = None) -> Answer:
     """Run a query that only reads. It cannot write, open files or reach URLs."""
+    answer = first_rows(graph, query, parameters or {}, MAX_ROWS + 1)
+    if len(answer.rows) > MAX_ROWS:
+        raise InputError(f"The query returns more than the limit of {MAX_ROWS:,} rows. Add SKIP and LIMIT.")
+    return answer
+
+
+@steady
+def first_rows(graph: Graph, query: str, parameters: Mapping[str, Any], count: int) -> Answer:
     Reading.begin(graph)
-    return Answer(*queries.user_query(graph, query, parameters or {}))
+    return Answer(*user_cypher.run(graph, query, parameters, count))

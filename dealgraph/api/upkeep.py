@@ -1,14 +1,21 @@
 """The state of a workspace, and stopping its engine."""
 
+from datetime import UTC, datetime
+
 import polars as pl
 
+from dealgraph.api import filters
 from dealgraph.api.answer import Answer, Row
 from dealgraph.api.reading import Reading
+from dealgraph.errors import InputError
 from dealgraph.graph import directory, runs
 from dealgraph.graph.connection import Graph
 from dealgraph.ingest.ledger import Ledger
+from dealgraph.jobs import logbook
+from dealgraph.jobs.backtests import record
 
 UNJOINED_SHOWN = 10
+REFRESHES_SHOWN = 5
 
 
 def status(graph: Graph) -> Answer:
@@ -44,6 +51,9 @@ def status(graph: Graph) -> Answer:
     rows += [
         {"section": "runs", "job": run.job, "as_of": run.as_of, "live": run.live, "run": run.id} for run in current
     ]
+    rows += [{"section": "schedule", **row} for row in schedule(graph).rows if row["scheduler"] == "running"]
+    for row in refreshes(graph, top=REFRESHES_SHOWN).rows:
+        rows.append({"section": "refreshes", **{name: value for name, value in row.items() if name != "steps"}})
     if len(ledger.sources) > 1:
         biggest = named.filter("alone", pl.col("facts") > 0).sort("facts", "name", descending=[True, False])
         shown = biggest.filter(pl.int_range(pl.len()).over("source") < UNJOINED_SHOWN // 2).head(UNJOINED_SHOWN)
@@ -53,6 +63,43 @@ def status(graph: Graph) -> Answer:
             for row in columns.select("company", pl.exclude("company")).iter_rows(named=True)
         ]
     return Answer.of(rows, notes)
+
+
+def refreshes(graph: Graph, *, top: int = 20) -> Answer:
+    """The latest refreshes, scheduled or not, with each step's outcome and duration."""
+    filters.check_top(top)
+    columns, rows = ("started", "trigger", "status", "seconds", "did", "errors", "steps"), []
+    for entry in logbook.entries(graph.workspace, top):
+        worked = [step for step in entry["steps"] if step["status"] not in ("unchanged", "no data")]
+        did = [f"{step['name']} {step['status']} ({step['seconds']:.1f} s)" for step in worked]
+        errors = [f"{step['name']}: {step['notes'][0]}" for step in worked if step["status"] == "failed"]
+        entry |= {"did": did + [f"{entry['doing']} is running"] * bool(entry["doing"]), "errors": errors}
+        rows.append({name: entry[name] for name in columns} | {"seconds": round(entry["seconds"], 1)})
+    return Answer(columns, rows)
+
+
+def schedule(graph: Graph) -> Answer:
+    """Whether a server keeps the schedule, when it refreshes next, and what it watches."""
+    if not logbook.scheduled(graph.workspace):
+        return Answer.of([{"scheduler": "off"}])
+    from dealgraph.jobs.schedule import Schedule
+    from dealgraph.jobs.scheduler import State
+
+    try:
+        settings = Schedule.of(graph.workspace)
+    except InputError as error:
+        return Answer.of([{"scheduler": "running", "waits": str(error)}])
+    coming = State.of(graph.workspace).next_time(settings, datetime.now(UTC))
+    watched = {"cron": settings.cron, "folders": list(map(str, settings.folders)), "feeds": settings.shown_feeds}
+    return Answer.of([{"scheduler": "running", "next": coming and coming.isoformat(timespec="seconds"), **watched}])
+
+
+def backtests(graph: Graph) -> Answer:
+    """The last result of each backtest that has been run: its models' `rows`, and their `calibration`."""
+    results = list(record.last(graph.workspace).values())
+    return Answer.of(
+        results, [] if results else ["No backtest has been run. Start with `dealgraph backtest acquirers`."]
+    )
 
 
 def stop(graph: Graph) -> Answer:

@@ -3,8 +3,8 @@
 import json
 import os
 import threading
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -20,6 +20,10 @@ from dealgraph.workspace import Workspace
 
 T = TypeVar("T")
 USER_QUERY_SECONDS = 60
+
+
+class RefusedError(DatabaseError):
+    """The database is up, and would not run or finish a statement."""
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,9 @@ class Graph:
         self.engine = Engine(workspace.engine)
         self._lease: BaseFileLock | None = None
         self._engine_state: dict[str, Any] | None = None
-        self._drivers: dict[bool, tuple[neo4j.Driver, str | None]] = {}
-        self._connecting = threading.Lock()
+        self._database = server.database if server else "neo4j"
+        self._shared: neo4j.Driver | None = None
+        self._connecting = threading.RLock()
 
     def read(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
         _log(statement)
@@ -66,74 +71,79 @@ class Graph:
     ) -> tuple[list[str], list[neo4j.Record]]:
         """Run a user's statement as the reader, in a transaction that is never committed."""
         _log(statement)
-
-        def work(session: neo4j.Session) -> tuple[list[str], list[neo4j.Record]]:
-            transaction = session.begin_transaction(timeout=USER_QUERY_SECONDS)
+        with self._explained(), self._connect("reader") as driver:
+            session = driver.session(database=self._database, default_access_mode=neo4j.READ_ACCESS)
             try:
-                result = transaction.run(statement, dict(parameters))
+                result = session.begin_transaction(timeout=USER_QUERY_SECONDS).run(statement, dict(parameters))
                 return list(result.keys()), list(islice(result, limit))
             finally:
-                transaction.close()
-
-        return self._session(work, reader=True)
+                driver.close()  # first: asked to discard the other rows, the embedded engine would compute them all
+                with suppress(DriverError):
+                    session.close()
 
     def start_in_background(self) -> None:
         """Let the embedded engine start while other work goes on. The first statement reports any failure."""
 
         def start() -> None:
             with suppress(DatabaseError, OSError):
-                self._driver(reader=False)
+                self._driver()
 
         threading.Thread(target=start, daemon=True).start()
 
     def close(self) -> None:
         with self._connecting:
-            while self._drivers:
-                self._drivers.popitem()[1][0].close()
+            if self._shared:
+                self._shared.close()
             if self._lease:
                 self._lease.release()
-            self._lease = self._engine_state = None
+            self._shared = self._lease = self._engine_state = None
 
-    def _session(self, work: Callable[[neo4j.Session], T], *, reader: bool = False, writes: bool = False) -> T:
+    def _session(self, work: Callable[[neo4j.Session], T], *, writes: bool = False) -> T:
+        mode = neo4j.WRITE_ACCESS if writes else neo4j.READ_ACCESS
+        with self._explained(), self._driver().session(database=self._database, default_access_mode=mode) as session:
+            return work(session)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
         where = self.server.uri if self.server else "the embedded database"
         try:
-            driver, database = self._driver(reader)
-            mode = neo4j.WRITE_ACCESS if writes else neo4j.READ_ACCESS
-            with driver.session(database=database, default_access_mode=mode) as session:
-                return work(session)
+            yield
         except AuthError as error:
             raise DatabaseError(f"{where} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from error
         except Neo4jError as error:
-            raise DatabaseError(f"The database refused the statement: {error.message}") from error
+            raise RefusedError(f"The database refused the statement: {error.message}") from error
         except (ServiceUnavailable, SessionExpired) as error:
             cause = str(error).splitlines()[0].rstrip(":")
             raise DatabaseError(f"Cannot reach {where}: {cause}. Nothing loaded is lost.") from error
         except DriverError as error:
             raise DatabaseError(f"Cannot use {where}: {error}") from error
 
-    def _driver(self, reader: bool) -> tuple[neo4j.Driver, str | None]:
-        if self._engine_state and self.engine.running() != self._engine_state:
-            self.close()  # stopped, killed or restarted since the last statement
+    def _driver(self) -> neo4j.Driver:
         with self._connecting:
-            if reader not in self._drivers:
-                server = self.server or self._embedded("reader" if reader else "root")
-                try:
-                    driver = neo4j.GraphDatabase.driver(
-                        server.uri,
-                        auth=(server.username, server.password),
-                        connection_timeout=10,
-                        max_transaction_retry_time=5,
-                        notifications_min_severity="OFF" if self.server else None,
-                    )
-                except ValueError as error:
-                    raise DatabaseError(f"NEO4J_URI is not a valid address: {error}") from error
-                self._drivers[reader] = driver, server.database
-            return self._drivers[reader]
+            if self._engine_state and self.engine.running() != self._engine_state:
+                self.close()  # stopped, killed or restarted since the last statement
+            self._shared = self._shared or self._connect("root")
+            return self._shared
+
+    def _connect(self, account: str) -> neo4j.Driver:
+        server = self.server or self._embedded(account)
+        try:
+            return neo4j.GraphDatabase.driver(
+                server.uri,
+                auth=(server.username, server.password),
+                connection_timeout=10,
+                max_transaction_retry_time=5,
+                notifications_min_severity="OFF" if self.server else None,
+            )
+        except ValueError as error:
+            raise DatabaseError(f"NEO4J_URI is not a valid address: {error}") from error
 
     def _embedded(self, account: str) -> Server:
         _ = self.workspace.id
-        self._lease = self._lease or self.engine.lease()
-        state = self._engine_state = self.engine.start()
+        with self._connecting:
+            self._lease = self._lease or self.engine.lease()
+            state = self.engine.start()
+            self._engine_state = self._engine_state or state
         return Server(state["uri"], account, state[account], "neo4j")
 
 

@@ -23,7 +23,7 @@ VERSION = "26.10.2"
 PATIENCE_SECONDS = 120
 
 
-def _locked(path: Path) -> bool:
+def locked(path: Path) -> bool:
     try:
         with FileLock(path, blocking=False):
             return False
@@ -46,7 +46,7 @@ class Engine:
     def running(self) -> dict[str, Any] | None:
         """The address, passwords and process id of the engine, if it is up."""
         state: dict[str, Any] | None = read_json(self.state)
-        return state if state and _locked(self.alive) else None
+        return state if state and locked(self.alive) else None
 
     def lease(self) -> BaseFileLock:
         self.folder.mkdir(exist_ok=True, mode=0o700)
@@ -58,7 +58,7 @@ class Engine:
     def leased(self) -> bool:
         for path in self._leases.glob("*"):
             with suppress(FileNotFoundError):
-                if time.time() - path.stat().st_mtime < 1 or _locked(path):
+                if time.time() - path.stat().st_mtime < 1 or locked(path):
                     return True
                 path.unlink()
         return False
@@ -70,7 +70,7 @@ class Engine:
             with progress.step("Starting the graph database"):
                 # An engine with no state file is closing, or was started by a command that got killed.
                 deadline = time.monotonic() + PATIENCE_SECONDS
-                while _locked(self.alive) and time.monotonic() < deadline:
+                while locked(self.alive) and time.monotonic() < deadline:
                     if state := self.running():
                         return state
                     time.sleep(0.05)

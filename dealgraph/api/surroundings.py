@@ -1,0 +1,114 @@
+"""A company's place in the graph: its links, and the chains of facts and the stories that tie it to another."""
+
+from collections import defaultdict
+from itertools import product
+
+from dealgraph.api import filters
+from dealgraph.api.answer import Answer, Row, as_list
+from dealgraph.api.filters import Texts
+from dealgraph.api.reading import Reading
+from dealgraph.api.steady import steady
+from dealgraph.errors import InputError
+from dealgraph.graph import walks
+from dealgraph.graph.connection import Graph
+
+_LINK = ("source", "source_id", "relationship", "target", "target_id", "year", "score", "date")
+
+
+@steady
+def neighbourhood(
+    graph: Graph,
+    name: str,
+    *,
+    relationship: Texts = (),
+    year: int | None = None,
+    min_score: float | None = None,
+    top: int = 10,
+) -> Answer:
+    """A company's links to others: the `top` strongest or best known `among` those of each relationship and direction,
+    and for IMPACTS of each year. With `year`, the facts up to it and the news of it, and no forecasts."""
+    filters.check_top(top)
+    kinds, reading = _kinds(relationship), Reading.begin(graph)
+    company, rows = reading.directory.find(name), []
+    for kind, outgoing in product(kinds, (True, False)):
+        found = walks.links(graph, company["id"], kind, outgoing, _runs(reading))
+        groups: dict[int | None, dict[str, Row]] = defaultdict(dict)
+        for link in sorted(found, key=lambda link: link["year"] or 0):
+            if _passes(link, year, min_score):
+                groups[link["year"] if kind == "IMPACTS" else None].setdefault(link["id"], link)
+        for group in groups.values():
+            best = sorted(group.values(), key=lambda x: (-(x["score"] or x["price"] or 0), -x["facts"], x["id"]))
+            for link in best[:top]:
+                source, target = (company, link) if outgoing else (link, company)
+                rows.append(_row(source, kind, target, link) | {"among": len(group)})
+    return Answer((*_LINK, "among"), rows)
+
+
+@steady
+def links(graph: Graph, names: Texts, *, relationship: Texts = ()) -> Answer:
+    """The links between any two of the named companies. Of IMPACTS, only each one's top three of a year."""
+    kinds, reading = _kinds(relationship), Reading.begin(graph)
+    companies = {company["id"]: company for company in map(reading.directory.find, as_list(names))}
+    rows = [
+        _row(companies[link["from"]], kind, link, link)
+        for kind in kinds
+        for link in walks.among(graph, list(companies), kind, _runs(reading))
+    ]
+    return Answer(_LINK, rows)
+
+
+def _kinds(typed: Texts) -> list[str]:
+    kinds = list(dict.fromkeys(text.upper() for text in as_list(typed))) or list(walks.LINKS)
+    if unknown := [kind for kind in kinds if kind not in walks.LINKS]:
+        raise InputError(f"There is no relationship {unknown[0]!r}. They are: {', '.join(walks.LINKS)}.")
+    return kinds
+
+
+def _runs(reading: Reading) -> list[str]:
+    return [part.id for run in reading.current.values() for part in run.parts]
+
+
+def _row(source: Row, kind: str, target: Row, link: Row) -> Row:
+    ends = (source["name"], source["id"], kind, target["name"], target["id"])
+    return dict(zip(_LINK, (*ends, link["year"], link["score"], link["date"]), strict=True))
+
+
+def _passes(link: Row, year: int | None, min_score: float | None) -> bool:
+    scored = link["score"] is not None
+    if scored and min_score is not None and link["score"] < min_score:
+        return False
+    return year is None or (link["year"] == year if scored else (link["year"] or year) <= year)
+
+
+def _pair(reading: Reading, name: str, other: str) -> tuple[Row, Row]:
+    one, two = reading.directory.find(name), reading.directory.find(other)
+    if one["id"] == two["id"]:
+        raise InputError(f"{name!r} and {other!r} are the same company, {one['name']}.")
+    return one, two
+
+
+@steady
+def paths(graph: Graph, name: str, other: str, *, top: int = 3) -> Answer:
+    """The shortest chains of facts between two companies: through deals and rounds, stories, and technologies."""
+    filters.check_top(top)
+    one, two = _pair(Reading.begin(graph), name, other)
+    rows = []
+    for kind in walks.CHAINS:
+        for chain in walks.chains(graph, one["id"], two["id"], kind, top):
+            nodes, words = chain["nodes"], one["name"]
+            for step, left, right in zip(chain["steps"], nodes, nodes[1:], strict=False):
+                step["forward"] = step.pop("start") == left["id"]
+                arrow = f"-{step['relationship']}->" if step["forward"] else f"<-{step['relationship']}-"
+                words += f" {arrow} {right['name'] or right['label']}"
+            rows.append({"through": kind, "length": len(chain["steps"]), "path": words, **chain})
+    notes = [] if rows else [f"No short chain of facts links {one['name']} and {two['name']}."]
+    return Answer(("through", "length", "path", "nodes", "steps"), sorted(rows, key=lambda row: row["length"]), notes)
+
+
+@steady
+def stories(graph: Graph, name: str, other: str, *, top: int = 20) -> Answer:
+    """The newest stories that name both companies."""
+    filters.check_top(top)
+    lesser, greater = sorted(_pair(Reading.begin(graph), name, other), key=lambda company: company["facts"])
+    found = walks.stories(graph, lesser["id"], greater["id"], top)
+    return Answer(("date", "title", "publisher", "url", "origins"), found)

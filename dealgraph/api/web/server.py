@@ -1,0 +1,64 @@
+"""`dealgraph serve`: the web application and the scheduler in one process."""
+
+import os
+import signal
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from functools import partial
+
+import uvicorn
+
+from dealgraph.api import refreshing
+from dealgraph.api.reading import Reading
+from dealgraph.api.web import app
+from dealgraph.api.web.access import is_loopback
+from dealgraph.errors import InputError
+from dealgraph.graph.connection import Graph
+from dealgraph.jobs.schedule import Schedule
+from dealgraph.jobs.scheduler import Scheduler
+
+MIN_TOKEN = 16
+
+
+def serve(graph: Graph, host: str, port: int, scheduled: bool, say: Callable[[str], None]) -> None:
+    """Until the process is interrupted or told to end."""
+    token, workspace = _token(host), graph.workspace
+    with ExitStack() as stack:
+        schedule = Schedule.of(workspace) if scheduled else None
+        listener = stack.enter_context(_listen(host, port))
+        Reading.begin(graph)
+        server = uvicorn.Server(
+            uvicorn.Config(app.create(graph, token), log_level="warning", timeout_graceful_shutdown=3, ws="none")
+        )
+        # uvicorn raises the signal again once it has stopped, and a running refresh must still be ended after that.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        stack.enter_context(suppress(KeyboardInterrupt))
+        if schedule:
+            (workspace.home / "inbox").mkdir(exist_ok=True)
+            for folder in schedule.folders:
+                say(f"Watching {folder}{'' if folder.is_dir() else ', which does not exist yet'}")
+            work = partial(refreshing.scheduled, workspace.home, graph.server)
+            stack.enter_context(Scheduler(workspace, work).running())
+        shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        say(f"Serving {workspace.home} at http://{shown}:{listener.getsockname()[1]}  (Ctrl+C stops it)")
+        server.run([listener])
+
+
+def _token(host: str) -> str | None:
+    token = os.environ.get("DEALGRAPH_TOKEN", "").strip()
+    if (token or not is_loopback(host)) and not (len(token) >= MIN_TOKEN and token.isascii()):
+        why = "" if token else f"Other machines could reach {host or 'every address'}, so it needs a token. "
+        raise InputError(f"{why}Set DEALGRAPH_TOKEN to {MIN_TOKEN} or more ASCII characters that nobody can guess.")
+    return token or None
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a body waits 40 ms behind its headers
+    return listener

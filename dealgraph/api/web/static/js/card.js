@@ -1,0 +1,55 @@
+// The frame around each answer: its title, its export, its notes, and what to show while it loads or if it fails.
+
+import { h, prose, put } from "./dom.js";
+import { exportButton } from "./export.js";
+import { count, day } from "./format.js";
+
+export const failure = (error) => h("p.message.error", { role: "alert" }, prose(error.message));
+export const message = (text) => h("p.message", {}, prose(text));
+
+function footnotes(notes) {
+  if (!notes.length) return null;
+  const lines = notes.map((note) => h("p", {}, prose(note)));
+  return h("footer", {}, lines.slice(0, 2), lines.length > 2 && h("details", {}, h("summary", {}, count(lines.length - 2, "more note")), lines.slice(2)));
+}
+
+/** An `optional` card is shown only if it has rows. `span` is its width in twelfths. */
+export function card({ title, about, span = 6, optional = false, empty = "Nothing to show.", tools }, asked, draw) {
+  const [body, dated] = [h("div.body", {}, h("div.loading")), h("span")];
+  const actions = h("div.actions", {}, tools);
+  const head = h("header", {}, h("div", {}, h("h2", {}, title), h("p", {}, about, dated)), actions);
+  const section = h("section.card", { "aria-busy": "true", "aria-label": title, hidden: optional, style: { "--span": span } }, head, body);
+  Promise.resolve(asked)
+    .then((answer) => {
+      const { rows, notes = [], errors = [] } = answer;
+      section.hidden = optional && !rows.length;
+      if (!rows.length) return put(body, [errors, notes, [empty]].find((texts) => texts.length).map(message));
+      const dates = new Set(rows.map((row) => row.as_of));
+      if (dates.size === 1 && rows[0].as_of) put(dated, `${about ? " · " : ""}as of ${day(rows[0].as_of)}`);
+      put(body, draw(rows, answer));
+      actions.append(exportButton(title, answer));
+      section.append(footnotes([...errors, ...notes]) ?? "");
+    })
+    .catch((error) => (put(body, failure(error)).parentNode.hidden = false))
+    .finally(() => section.removeAttribute("aria-busy"));
+  return section;
+}
+
+/** Rows that a view has derived, as an answer. */
+export const answerOf = (rows, notes = []) => ({ columns: [...new Set(rows.flatMap(Object.keys))], rows, notes });
+
+export function heading(title, about, ...actions) {
+  return h("header.page", {}, h("div", {}, h("h1", {}, title), about && h("div.about", {}, about)), h("div.actions", {}, actions));
+}
+
+export const grid = (...cards) => h("div.grid", {}, cards);
+export const tag = (text, tone) => h("span.tag", { class: tone }, text);
+
+export function figure(title, value, detail, tone) {
+  return h("div.figure", { class: tone }, h("span", {}, title), h("strong", {}, value), h("small", {}, detail));
+}
+
+/** Links of which one is chosen: [text, address, chosen]. */
+export function tabs(name, choices) {
+  return h("nav.tabs", { "aria-label": name }, choices.map(([text, href, chosen]) => h("a", { href, "aria-current": chosen && "true" }, text)));
+}

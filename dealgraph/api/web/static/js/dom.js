@@ -1,0 +1,52 @@
+// Builds elements. Children that are not nodes become text nodes, so no string is ever read as markup.
+
+function fill(node, attributes, children) {
+  for (const [name, value] of Object.entries(attributes ?? {})) {
+    if (name.startsWith("on")) node.addEventListener(name.slice(2), value);
+    else if (name === "style") for (const [property, set] of Object.entries(value)) node.style.setProperty(property, set);
+    else if (value != null && value !== false) node.setAttribute(name, value === true ? "" : value);
+  }
+  return put(node, children);
+}
+
+/** Replace a node's children. Nulls and booleans are dropped, so `condition && child` works. */
+export function put(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child != null && typeof child !== "boolean"));
+  return node;
+}
+
+/** `h("a.button.primary", {href}, "text")` */
+export function h(selector, attributes, ...children) {
+  const [tag, ...classes] = selector.split(".");
+  const node = fill(document.createElement(tag), attributes, children);
+  node.classList.add(...classes);
+  return node;
+}
+
+export function svg(tag, attributes, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** A message of the server's, whose commands stand between backticks. */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", {}, part) : part));
+}
+
+/** A link out, for web addresses only. */
+export function outside(url, text) {
+  return /^https?:\/\//i.test(url ?? "") ? h("a", { href: url, target: "_blank", rel: "noreferrer" }, text) : text;
+}
+
+const fetched = new Map();
+
+/** Load a library's files in order, once, when a view first needs them. */
+export function library(...files) {
+  const load = (file) =>
+    new Promise((onload, reject) => {
+      const url = `static/vendor/${file}`;
+      const events = { onload, onerror: () => (fetched.delete(file), reject(new Error(`Cannot load ${url}.`))) };
+      if (file.endsWith(".css")) document.head.prepend(h("link", { rel: "stylesheet", href: url, ...events }));
+      else document.head.append(Object.assign(h("script", events), { async: false, src: url }));
+    });
+  return Promise.all(files.map((file) => fetched.get(file) ?? fetched.set(file, load(file)).get(file)));
+}

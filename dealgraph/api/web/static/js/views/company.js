@@ -1,0 +1,116 @@
+// One company: who might buy it, what it might buy, and the facts on file.
+
+import { ask } from "../api.js";
+import { answerOf, card, figure, grid, heading, tabs, tag } from "../card.js";
+import { dealsChart, oddsChart, profitChart } from "../charts/history.js";
+import { h, outside, put } from "../dom.js";
+import { finder } from "../finder.js";
+import { count, day, money, number, percent, sentence } from "../format.js";
+import { pairTable } from "../lists.js";
+import { amended, companyLink, pairPlace, place } from "../places.js";
+import { meter, origins, RANK, table } from "../table.js";
+
+const MODELS = { "": "Best model", mass: "MASS", lightgcn: "LightGCN" };
+const DATE = { key: "date", show: (row) => h("time", {}, day(row.date)) };
+
+function profile(company) {
+  const { country, region, founded, website, status, tickers, categories } = company;
+  const site = website && outside(/^\w+:/.test(website) ? website : `https://${website}`, website.replace(/^https?:\/\/(www\.)?|\/$/g, ""));
+  const facts = [[region, country].filter(Boolean).join(", "), founded && `Founded ${founded.slice(0, 4)}`, tickers?.join(", "), status && sentence(status), site];
+  return [h("p.dotted", {}, facts.filter(Boolean).map((fact) => h("span", {}, fact))), h("p.tags", {}, categories?.slice(0, 10).map((each) => tag(each)))];
+}
+
+/** The server only reads, so the watchlist is changed on the command line. */
+function watchButton(id, watched) {
+  const command = `dealgraph watch ${watched ? "--remove " : ""}${id}`;
+  const reveal = ({ currentTarget }) => {
+    const field = h("input.command", { value: command, readonly: true, size: command.length, "aria-label": "Copy this command and run it" });
+    currentTarget.replaceWith(field);
+    field.focus();
+    field.select();
+  };
+  return h("button", { onclick: reveal, title: "Shows the command to run" }, watched ? "★ Watched" : "☆ Watch");
+}
+
+function figures([odds, deals, accounts]) {
+  const chance = (kind, title, tone) => {
+    const row = odds.rows.findLast((each) => each.kind === kind);
+    return row?.current && figure(title, percent(row.probability), `in the 12 months from ${day(row.as_of)}`, tone);
+  };
+  const { bought = [], "bought by": sold = [] } = Object.groupBy(deals.rows, (row) => row.role);
+  const year = accounts.rows.at(-1);
+  return [
+    chance("buys", "Chance that it buys", "buy"),
+    chance("bought", "Chance that it is bought", "sell"),
+    sold.length > 0 && figure("Bought by", companyLink(sold[0].company, sold[0].company_id), day(sold[0].date)),
+    figure("Purchases on file", number(bought.length), bought.length ? `the last on ${day(bought[0].date)}` : "none so far"),
+    year && figure(`Revenue, fiscal ${year.fiscal_year}`, money(year.revenue, year.currency), `profit ${money(year.profit, year.currency)}`),
+  ];
+}
+
+function dealTable(rows) {
+  const other = (row) => [row.role === "bought by" && h("span.muted", {}, "Bought by "), companyLink(row.company, row.company_id)];
+  const price = { key: "price", show: (row) => money(row.price, row.currency) };
+  return table(rows, [DATE, { key: "company", show: other, wide: true }, price], { first: 5 });
+}
+
+function technologyTable(rows) {
+  const share = { key: "share", label: "Share of its patents", show: (row) => meter(row.share / rows[0].share, percent(row.share)), wide: true };
+  return table(rows, [{ key: "technology", show: (row) => h("code", {}, row.technology) }, share, { key: "weight", label: "Patents" }]);
+}
+
+function impactTable(rows) {
+  const listed = rows.filter((row) => row.impact != null);
+  const most = Math.max(...listed.map((row) => row.impact));
+  const name = (row) => [companyLink(row.company, row.company_id), row.status === "new" && [" ", tag("new", "good")]];
+  const impact = { key: "impact", show: (row) => meter(row.impact / most, number(row.impact)) };
+  return table(listed, [RANK, { key: "company", show: name, wide: true }, "stories", impact], { first: 8 });
+}
+
+async function profits(accounts, name) {
+  const reported = await accounts;
+  if (!reported.rows.some((row) => row.profit != null)) return answerOf([]);
+  const outlook = await ask("outlook", { names: name });
+  const coming = outlook.rows.map(({ fiscal_year, profit, low, high, currency }) => ({ fiscal_year, profit, low, high, currency }));
+  return answerOf([...reported.rows, ...coming], [...outlook.errors, ...outlook.notes]);
+}
+
+export default async function ({ parts: [name], query }) {
+  const model = query.get("model") ?? "";
+  const [[company], watchlist] = await Promise.all([ask("company", { name }).then(found), ask("watchlist")]);
+  const id = company.company_id;
+  const [odds, deals, accounts] = ["odds", "deals", "accounts"].map((operation) => ask(operation, { name: id }));
+  const strip = h("div.figures");
+  Promise.all([odds, deals, accounts]).then((answers) => put(strip, figures(answers)), () => strip.remove());
+  const list = (title, operation, side) =>
+    card({ title, about: "Open a name to see why" }, ask(operation, { names: id, top: 20, model }), (rows) => pairTable(rows, side));
+  const events = answerOf(company.timeline.toReversed());
+  const eventColumns = [DATE, { key: "event", show: (row) => sentence(row.event), wide: true }, { key: "origins", label: "File and row", show: (row) => origins(row.origins) }];
+  return [
+    heading(
+      company.company,
+      profile(company),
+      finder("Score it as the buyer of…", (other) => (location.hash = pairPlace(id, other.company_id))),
+      watchButton(id, watchlist.rows.some((row) => row.company_id === id)),
+      h("a.button.primary", { href: place(["graph"], { c: id }) }, "Show in graph"),
+    ),
+    h("div.spread", {}, strip, tabs("Model", Object.entries(MODELS).map(([key, text]) => [text, amended({ model: key }), key === model]))),
+    grid(
+      list("Likely buyers", "buyers", "acquirer"),
+      list("Likely targets", "targets", "target"),
+      card({ title: "Deal odds over time", about: "Within 12 months; each run adds a point", optional: true }, odds, oddsChart),
+      card({ title: "Profit and outlook", about: "By fiscal year", optional: true }, profits(accounts, id), profitChart),
+      card({ title: "Deal timeline", about: "By year, and the latest", optional: true }, deals, (rows) => [dealsChart(rows), dealTable(rows)]),
+      card({ title: "Impact in the news", about: "Who moves its coverage most", optional: true }, ask("network", { name: id }), impactTable),
+      card({ title: "Technology profile", about: "Its chief patent classes", optional: true }, ask("technologies", { name: id, top: 10 }), technologyTable),
+      card({ title: "All facts", about: `${count(events.rows.length, "event")}, from ${count(new Set(company.sources).size, "source")}`, span: 12, optional: true }, events, (rows) =>
+        table(rows, eventColumns, { first: 8 }),
+      ),
+    ),
+  ];
+}
+
+function found({ rows, errors }) {
+  if (!rows.length) throw new Error(errors[0]);
+  return rows;
+}

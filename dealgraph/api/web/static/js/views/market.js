@@ -1,0 +1,42 @@
+// The whole market: who buys next, who is bought, and whose deals set off whose.
+
+import { ask } from "../api.js";
+import { card, grid, heading, tabs } from "../card.js";
+import { heatmap } from "../charts/heatmap.js";
+import { h } from "../dom.js";
+import { label, number } from "../format.js";
+import { chanceTable } from "../lists.js";
+import { amended, companyLink, place } from "../places.js";
+import { table } from "../table.js";
+
+const TABS = { acquirers: "Next acquirers", exits: "Likely exits", contagion: "Contagion" };
+
+function chances(operation, query) {
+  const values = { country: query.get("country"), category: query.get("category") };
+  const filter = (name) => {
+    const onchange = ({ target }) => (location.hash = amended({ [name]: target.value.trim() }));
+    return h("input", { value: values[name], placeholder: label(name), "aria-label": label(name), size: 14, onchange });
+  };
+  const about = `The chance of ${operation === "exits" ? "being bought" : "a purchase"} within 12 months`;
+  const options = { title: TABS[operation], about, span: 12, tools: Object.keys(values).map(filter) };
+  return card(options, ask(operation, { ...values, top: 250 }), (rows) => chanceTable(rows, operation === "exits" ? "sell" : "buy"));
+}
+
+function contagion() {
+  const company = (key, text) => ({ key, label: text, show: (row) => companyLink(row[key], row[`${key}_id`]) });
+  const pairs = [company("source", "A deal by"), company("excited", "Sets off deals by"), "weight", "deals"];
+  const signed = (key) => ({ key, show: (row) => h("span", { class: row[key] < 0 ? "negative" : null }, number(row[key])) });
+  const features = (rows, { columns }) => table(rows, [{ key: columns[0], wide: true }, signed("weight"), signed("momentum")], { first: 10 });
+  const about = "Further deals in the column's industry for every 100 in the row's";
+  return [
+    card({ title: "Between industries", about, span: 12 }, ask("contagion", { by: "industry", top: 10_000 }), heatmap),
+    card({ title: "Between buyers", about: "The strongest influences" }, ask("contagion", { top: 100 }), (rows) => table(rows, pairs, { first: 10 })),
+    card({ title: "What makes a buyer", about: "The weights of the profile" }, ask("contagion", { by: "profile", top: 100 }), features),
+  ];
+}
+
+export default async function ({ parts, query }) {
+  const chosen = Object.hasOwn(TABS, parts[0]) ? parts[0] : "acquirers";
+  const choices = Object.entries(TABS).map(([key, text]) => [text, place(["market", key]), key === chosen]);
+  return [heading("Market", "The next twelve months", tabs("Market views", choices)), grid(chosen === "contagion" ? contagion() : chances(chosen, query))];
+}

@@ -1,0 +1,72 @@
+// An acquirer and a target: the score, what makes it, and what ties the two together.
+
+import { ask } from "../api.js";
+import { answerOf, card, figure, grid, heading } from "../card.js";
+import { waterfall } from "../charts/waterfall.js";
+import { h, outside } from "../dom.js";
+import { day, number, percent, sentence, text } from "../format.js";
+import { companyLink, pairPlace, place } from "../places.js";
+import { meter, origins, table } from "../table.js";
+
+const VERBS = { ACQUIRED: "bought", SUBSIDIARY_OF: "belongs to", RAISED: "raised", INVESTED_IN: "invested in", MENTIONS: "names", PATENTS_IN: "patents in" };
+
+function chain({ nodes, steps }) {
+  const node = ({ id, label, name, date }) =>
+    h("span.node", { class: label.toLowerCase() }, label === "Company" ? companyLink(name, id) : (name ?? `${label} of ${day(date)}`));
+  const step = ({ relationship, forward, date }) =>
+    h("span.step", { class: forward ? "forward" : "back" }, [VERBS[relationship], date?.slice(0, 4)].filter(Boolean).join(" "));
+  return h("p.chain", {}, nodes.map((each, at) => [at > 0 && step(steps[at - 1]), node(each)]));
+}
+
+function sharedTable(rows, pair) {
+  const most = Math.max(...rows.flatMap((row) => [row.share, row.other_share]));
+  const share = (key, label, tone) => ({ key, label, show: (row) => meter(row[key] / most, percent(row[key]), tone) });
+  const code = { key: "technology", show: (row) => h("code", {}, row.technology) };
+  return table(rows, [code, share("share", pair.acquirer, "buy"), share("other_share", pair.target, "sell")]);
+}
+
+function storyTable(rows) {
+  const story = (row) => [outside(row.url, row.title ?? row.url ?? "A story with no title on file"), h("br"), origins(row.origins)];
+  return table(rows, [{ key: "date", show: (row) => h("time", {}, day(row.date)) }, { key: "title", label: "Story", show: story, wide: true }], { first: 6 });
+}
+
+function precedentTable(rows) {
+  return table(rows, Object.keys(rows[0]).filter((key) => !key.endsWith("_id")).map((key) => ({ key, show: (row) => text(row[key]) })));
+}
+
+export default async function ({ parts: [acquirer, target] }) {
+  const explained = await ask("explain", { acquirer, target });
+  const named = async (name) => (await ask("company", { name })).rows[0];
+  const [one, two] = explained.rows.length ? [] : await Promise.all([acquirer, target].map(named));
+  const pair = explained.rows[0] ?? { acquirer: one.company, acquirer_id: one.company_id, target: two.company, target_id: two.company_id };
+  const both = { name: pair.acquirer_id, other: pair.target_id };
+  const { contributions, precedents, reasons, evidence } = pair;
+  const why = [...(reasons ?? []).map((reason) => ({ reason })), ...(evidence ?? []).map((fact) => ({ evidence: fact }))];
+  return [
+    heading(
+      [companyLink(pair.acquirer, pair.acquirer_id), h("span.muted", {}, " buys "), companyLink(pair.target, pair.target_id), h("span.muted", {}, "?")],
+      pair.as_of && `As of ${day(pair.as_of)}`,
+      h("a.button", { href: pairPlace(pair.target_id, pair.acquirer_id) }, "⇄ The other way"),
+      h("a.button.primary", { href: place(["graph"], { c: [pair.acquirer_id, pair.target_id] }) }, "Show in graph"),
+    ),
+    h(
+      "div.figures",
+      {},
+      pair.probability != null && figure("Chance of this deal", percent(pair.probability), "within 12 months", "buy"),
+      pair.score != null && figure("If the target is bought", percent(pair.score), "that this is the buyer", "sell"),
+      pair.mass != null && figure("MASS similarity", number(pair.mass), `on ${pair.basis}`),
+      pair.lightgcn != null && figure("LightGCN similarity", number(pair.lightgcn), `on ${pair.basis}`),
+    ),
+    grid(
+      card({ title: "What makes the score", about: "Each signal multiplies the share", span: 12, optional: true }, answerOf(contributions ?? []), (rows) => waterfall(pair.base, rows)),
+      card({ title: "Reasons", about: "With the file and row of each fact" }, { ...answerOf(why, explained.notes), errors: explained.errors }, () => [
+        h("ul.points", {}, reasons.map((reason) => h("li", {}, sentence(reason)))),
+        h("ul.evidence", {}, evidence.map((fact) => h("li", {}, fact))),
+      ]),
+      card({ title: "Precedents", about: "Earlier deals like this one", optional: true }, answerOf(precedents ?? []), precedentTable),
+      card({ title: "Shared technologies", about: "The share of each one's patents", optional: true }, ask("technologies", { ...both, top: 10 }), (rows) => sharedTable(rows, pair)),
+      card({ title: "Articles", about: "The newest that name both", optional: true }, ask("stories", { ...both, top: 50 }), storyTable),
+      card({ title: "Paths between the two", about: "The shortest chains of facts", span: 12 }, ask("paths", both), (rows) => rows.map(chain)),
+    ),
+  ];
+}

@@ -1,0 +1,86 @@
+"""Company-to-company links, for drawing: those around one company, and chains of facts between two."""
+
+from collections.abc import Sequence
+
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.queries import Row
+
+# For each link, the Cypher of its year and of its score.
+LINKS = {
+    "ACQUIRED": ("e.date.year", "null"),
+    "SUBSIDIARY_OF": ("e.since.year", "null"),
+    "INVESTED_IN": ("e.date.year", "null"),
+    "IMPACTS": ("e.year", "e.score"),
+    "MAY_ACQUIRE": ("null", "e.score"),
+    "MASS_SIMILAR": ("null", "e.score"),
+    "GCN_SIMILAR": ("null", "e.score"),
+    "EXCITES": ("null", "e.weight"),
+}
+_THROUGH_ROUND = {
+    True: "-[:INVESTED_IN]->(e:Round)<-[:RAISED]-",
+    False: "-[:RAISED]->(e:Round)<-[:INVESTED_IN]-",
+}
+# Each kind of chain: its relationships and its greatest length. Stories and technologies are hubs, so theirs are short.
+CHAINS = {
+    "ownership": ("ACQUIRED|SUBSIDIARY_OF|RAISED|INVESTED_IN", 8),
+    "news": ("MENTIONS", 4),
+    "technology": ("PATENTS_IN", 4),
+}
+
+
+def links(graph: Graph, company: str, relationship: str, outgoing: bool, runs: Sequence[str]) -> list[Row]:
+    """A company's links, with the `id`, `name` and `facts` of the other end. Scores must be of one of `runs`."""
+    return _links(graph, [company], relationship, outgoing, runs, "")
+
+
+def among(graph: Graph, companies: list[str], relationship: str, runs: Sequence[str]) -> list[Row]:
+    """The links whose both ends are in `companies`. In the news nearly all are linked, so only the chief ones count."""
+    chief = " AND e.rank <= 3" if relationship == "IMPACTS" else ""
+    return _links(graph, companies, relationship, True, runs, f"AND o.id IN $ids{chief} ")
+
+
+def _links(
+    graph: Graph, companies: list[str], relationship: str, outgoing: bool, runs: Sequence[str], condition: str
+) -> list[Row]:
+    arrow = f"-[e:{relationship}]->" if outgoing else f"<-[e:{relationship}]-"
+    pattern = _THROUGH_ROUND[outgoing] if relationship == "INVESTED_IN" else arrow
+    year, score = LINKS[relationship]
+    found = graph.read(
+        f"UNWIND $ids AS id MATCH (c:Company {{id: id}}) MATCH (c){pattern}(o:Company) "
+        f"WHERE (e.run IS NULL OR e.run IN $runs) {condition}"
+        f"RETURN collect([id, o.id, o.name, o.facts, {year}, {score}, toString(coalesce(e.date, e.since, e.as_of)), "
+        "e.price, e.currency, e.origins]) AS found",
+        ids=companies,
+        runs=list(runs),
+    )
+    fields = ("from", "id", "name", "facts", "year", "score", "date", "price", "currency", "origins")
+    return [dict(zip(fields, link, strict=True)) for link in found[0]["found"]]
+
+
+def chains(graph: Graph, start: str, end: str, kind: str, count: int) -> list[Row]:
+    """The shortest ones, each as its `nodes` and, between them, its `steps`."""
+    relationships, length = CHAINS[kind]
+    search = "allShortestPaths" if kind == "ownership" else "shortestPath"
+    return graph.read(
+        "MATCH (a:Company {id: $start}) MATCH (b:Company {id: $end}) "
+        f"MATCH p = {search}((a)-[:{relationships}*1..{length}]-(b)) "
+        "RETURN [n IN nodes(p) | {id: n.id, label: labels(n)[0], name: coalesce(n.name, n.title, n.code, n.type), "
+        "date: toString(coalesce(n.date, n.published))}] AS nodes, "
+        "[e IN relationships(p) | {relationship: type(e), start: startNode(e).id, date: toString(e.date)}] AS steps "
+        "LIMIT $count",
+        start=start,
+        end=end,
+        count=count,
+    )
+
+
+def stories(graph: Graph, company: str, other: str, count: int) -> list[Row]:
+    """The newest that name both. Start from the company that has fewer facts."""
+    return graph.read(
+        "MATCH (c:Company {id: $id}) MATCH (c)<-[:MENTIONS]-(a:Article)-[:MENTIONS]->(o:Company) WHERE o.id = $other "
+        "RETURN toString(a.published) AS date, a.title AS title, a.publisher AS publisher, a.url AS url, "
+        "a.origins AS origins ORDER BY date DESC, title LIMIT $count",
+        id=company,
+        other=other,
+        count=count,
+    )
