@@ -8,6 +8,7 @@ from itertools import product
 import numpy as np
 import polars as pl
 
+from dealgraph.api import gazette
 from dealgraph.api.answer import Row
 
 FIRST_YEAR, LAST_YEAR = 2005, 2024
@@ -67,6 +68,7 @@ def market(seed: int = 7) -> dict[str, pl.DataFrame]:
         "funding": list(_rounds(random, alive)),
         "patents": [{"id": f"DEMO-P{number}", **row} for number, row in enumerate(_patents(random, alive), 1)],
         "financials": list(_accounts(random, alive)),
+        "news": list(_news(random, alive, deals)),
     }
     return {name: pl.DataFrame(rows) for name, rows in tables.items()}
 
@@ -152,3 +154,9 @@ def _accounts(random: np.random.Generator, alive: list[tuple[_Firm, int]]) -> It
                 "revenue_musd": round(revenue),
                 "profit_musd": round(profit),
             }
+
+
+def _news(random: np.random.Generator, alive: list[tuple[_Firm, int]], deals: list[Row]) -> Iterator[Row]:
+    for year in range(FIRST_YEAR, LAST_YEAR + 1):
+        firms = [(firm.name, firm.trade, firm.size) for firm, when in alive if when == year]
+        yield from gazette.stories(random, year, firms, [deal for deal in deals if deal["date"].year == year])

@@ -7,8 +7,10 @@ import polars as pl
 
 from dealgraph.api.answer import Answer, Row, percent
 from dealgraph.api.reading import Reading
+from dealgraph.api.steady import steady
 from dealgraph.graph import queries, runs, schema
 from dealgraph.graph.connection import Graph
+from dealgraph.money import money
 
 _PROFILE = (
     "aliases",
@@ -24,6 +26,7 @@ _PROFILE = (
 )
 
 
+@steady
 def company(graph: Graph, name: str) -> Answer:
     """A company's profile, the sources that name it, and its timeline."""
     found = Reading.begin(graph).directory.find(name)
@@ -40,13 +43,6 @@ def company(graph: Graph, name: str) -> Answer:
     row["sources"] = [origin.rpartition(":")[0] for origin in found["origins"]]
     row["technologies"] = [f"{t['code']} ({t['weight']:.3g})" for t in queries.technologies(graph, found["id"], 10)]
     return Answer.of([row | {"timeline": events}])
-
-
-def money(amount: float | None, currency: str | None) -> str:
-    if amount is None:
-        return "an undisclosed sum"
-    scale, unit = next(((s, u) for s, u in ((1e9, "bn"), (1e6, "m"), (1e3, "k")) if abs(amount) >= s), (1, ""))
-    return f"{currency or ''} {amount / scale:,.4g}{unit}".strip()
 
 
 def _events(graph: Graph, company: str) -> Iterator[Row]:
@@ -86,15 +82,20 @@ def _events(graph: Graph, company: str) -> Iterator[Row]:
 
 
 def _forecasts(graph: Graph, company: Row) -> Iterator[Row]:
-    """What each run of the past said, by the last one made for each date."""
-    workspace, ids = graph.workspace, [f"{each}:buys" for each in (company["id"], *company["former_ids"])]
-    made = [run for run in (*runs.stored(workspace), *runs.past(workspace)) if run.job == "hawkes"]
-    for run in {run.as_of: run for run in reversed(made)}.values():
+    """What each run of the past said, by the last one that a job made for each date."""
+    workspace, ids = graph.workspace, (company["id"], *company["former_ids"])
+    made = {(run.job, run.as_of): run for run in reversed([*runs.stored(workspace), *runs.past(workspace)])}
+    for run in made.values():
+        if run.job not in ("hawkes", "outlook"):
+            continue
         table = pl.scan_parquet(runs.folder(workspace, run.id) / f"{schema.FORECAST.name}.parquet", glob=False)
-        for chance in table.filter(pl.col("id").is_in(ids)).head(1).collect()["value"]:
-            yield {
-                "date": run.as_of,
-                "kind": "forecast",
-                "event": f"forecast: {percent(chance)} to buy within 12 months",
-                "origins": [],
-            }
+        theirs = table.filter(pl.col("start").is_in(ids), pl.col("kind") != "deals").unique("kind", keep="first")
+        for row in theirs.collect().iter_rows(named=True):
+            yield {"date": run.as_of, "kind": "forecast", "event": f"forecast: {_said(row)}", "origins": []}
+
+
+def _said(forecast: Row) -> str:
+    if forecast["kind"] == "buys":
+        return f"{percent(forecast['value'])} to buy within 12 months"
+    value, low, high = (money(forecast[name], forecast["currency"]) for name in ("value", "low", "high"))
+    return f"{forecast['kind']} of {value} in fiscal {forecast['fiscal_year']} ({low} to {high})"

@@ -8,12 +8,13 @@ import polars as pl
 
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.ingest.dates import period_start
+from dealgraph.jobs import news
 from dealgraph.jobs.market import rows_in
 from dealgraph.jobs.portfolios import category_entries
 from dealgraph.models.hawkes.process import Deals
 from dealgraph.models.pairs import Floats
 
-READS = ("companies", "deals", "rounds", "investments")
+READS = ("companies", "deals", "rounds", "investments", "mentions")
 YEAR_DAYS = 365.25
 STRAYS = 3
 INDUSTRIES = 12
@@ -65,26 +66,28 @@ def end_of_coverage(snapshot: Snapshot) -> date:
     return snapshot.cut or days[-1] + timedelta(1)
 
 
-def of(snapshot: Snapshot, day: date) -> Buyers:
+def of(snapshot: Snapshot, day: date, *, topics: bool = True) -> Buyers:
     deals = snapshot.table("deals")
     ids = deals["acquirer"].unique().sort()
-    times, buyers = _times(deals, day), rows_in(ids, deals["acquirer"])
+    moments, buyers = times(deals, day), rows_in(ids, deals["acquirer"])
     # These companies are here because they bought, so a first deal is no evidence of a rate. Watching starts with it.
     starts = np.zeros(len(ids))
-    np.minimum.at(starts, buyers, times)
+    np.minimum.at(starts, buyers, moments)
     categories = category_entries(snapshot).join(
         snapshot.table("companies").filter("exists"), left_on="company", right_on="id", how="semi"
     )
     profiles = _profiles(snapshot, day, ids, categories)
+    if topics:
+        profiles = profiles.hstack(news.topics(snapshot, ids).get_columns())
     industries, shares = _industries(ids, categories)
-    sales = pl.DataFrame({"id": deals["target"], "time": times}).group_by("id").max()
+    sales = pl.DataFrame({"id": deals["target"], "time": moments}).group_by("id").max()
     sold = ids.to_frame("id").join(sales, on="id", how="left", maintain_order="left")["time"].to_numpy()
     return Buyers(
-        ids, Deals(times, buyers, starts, 0.0, _standardised(profiles), shares), profiles.columns, industries, sold
+        ids, Deals(moments, buyers, starts, 0.0, _standardised(profiles), shares), profiles.columns, industries, sold
     )
 
 
-def _times(deals: pl.DataFrame, day: date) -> Floats:
+def times(deals: pl.DataFrame, day: date) -> Floats:
     """Years before `day`. A deal known only by its period gets a fixed, arbitrary moment within it.
 
     Vendors write 1 January for a bare year. Left on one day, such deals would pass for a burst.

@@ -29,12 +29,12 @@ class Evidence:
     bought_since: Flags  # for each of `year_ago`
 
 
-def evidence(snapshot: Snapshot, day: date) -> Evidence:
-    known = buyers.of(snapshot, day)
+def evidence(snapshot: Snapshot, day: date, *, topics: bool = True) -> Evidence:
+    known = buyers.of(snapshot, day, topics=topics)
     if not known.repeat_deals or known.deals.starts.min() > -1:
         raise MissingDataError("It needs a year or more of deals, with some company buying on more than one day.")
     year_ago = day - timedelta(365)
-    then = buyers.of(snapshot.earlier(year_ago), year_ago)
+    then = buyers.of(snapshot.earlier(year_ago), year_ago, topics=topics)
     return Evidence(known, then, then.bought(snapshot.table("deals").filter(pl.col("date") >= year_ago)) > 0)
 
 
@@ -54,11 +54,11 @@ def fit(data: Evidence, settings: Settings, *, prior: bool = True) -> Hawkes:
     return choosing.choose_and_fit(now, held_out, choices)
 
 
-def forecasts(known: Buyers, model: Hawkes) -> pl.DataFrame:
+def forecasts(known: Buyers, model: Hawkes, paths: int | None = None) -> pl.DataFrame:
     """For each buyer's next twelve months: the `probability` of a deal, their `expected` number, and its range."""
     from dealgraph.models.hawkes import forecast, survival
 
-    simulated, expected = forecast.simulate(model), forecast.expected_counts(model)
+    simulated, expected = forecast.simulate(model, paths=paths), forecast.expected_counts(model)
     alive = survival.still_buying(model, known.deals, known.sold)
     probability = simulated.probability * alive
     columns = {
@@ -159,4 +159,4 @@ def _save(folder: Path, known: Buyers, model: Hawkes) -> None:
     pl.DataFrame(table).write_parquet(folder / "industry.parquet")
 
 
-JOB = Job("hawkes", buyers.READS, _run, {"decay": ("auto", 0.1, 0.5, 1, 2, 5, 10)})
+JOB = Job("hawkes", buyers.READS, _run, {"decay": ("auto", 0.1, 0.5, 1, 2, 5, 10)}, version=2)

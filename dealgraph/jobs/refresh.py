@@ -12,12 +12,12 @@ from dealgraph.graph.connection import Graph
 from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
 from dealgraph.ingest import sync
 from dealgraph.ingest.ledger import Ledger
-from dealgraph.jobs import hawkes, lightgcn, mass
+from dealgraph.jobs import hawkes, lightgcn, mass, network, outlook
 from dealgraph.jobs.job import Job, Settings, YearResult
 from dealgraph.storage import fingerprint
 from dealgraph.workspace import Workspace
 
-JOBS = {job.name: job for job in (mass.JOB, lightgcn.JOB, hawkes.JOB)}
+JOBS = {job.name: job for job in (mass.JOB, lightgcn.JOB, hawkes.JOB, network.JOB, outlook.JOB)}
 LONG_SILENCE = timedelta(days=400)
 _TABLE_OF_KIND = {"funding": "rounds", "news": "mentions", "financials": "accounts"}
 

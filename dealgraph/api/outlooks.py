@@ -1,0 +1,54 @@
+"""Companies' next profit and revenue."""
+
+from dealgraph.api.answer import Answer, Row, as_list
+from dealgraph.api.filters import Texts
+from dealgraph.api.reading import Reading
+from dealgraph.api.steady import steady
+from dealgraph.errors import CompanyNotFoundError, DealGraphError, InputError, MissingDataError
+from dealgraph.graph import queries, schema
+from dealgraph.graph.connection import Graph
+
+_COLUMNS = (
+    *("company", "company_id", "fiscal_year", "profit", "low", "high", "revenue", "revenue_low", "revenue_high"),
+    *("currency", "model", "revenue_model", "reasons", "as_of"),
+)
+
+
+@steady
+def outlook(graph: Graph, names: Texts) -> Answer:
+    """Profit and revenue in the fiscal year after each company's last accounts, in whole units, with 80% ranges."""
+    if not (typed := as_list(names)):
+        raise InputError("Name at least one company.")
+    reading = Reading.begin(graph)
+    companies = reading.directory.find_all(typed)
+    run = reading.run("outlook")
+    forecasts = queries.forecasts(graph, run.id, [each["id"] for each in companies if isinstance(each, dict)])
+    rows: list[Row] = []
+    errors: list[DealGraphError] = []
+    for company in companies:
+        if isinstance(company, CompanyNotFoundError):
+            errors.append(company)
+            continue
+        profit, revenue = (forecasts.get((company["id"], kind), {}) for kind in ("profit", "revenue"))
+        if not (either := profit or revenue):
+            errors.append(
+                MissingDataError(f"{company['name']} has no outlook as of {run.as_of}: {_why(graph, company)}.")
+            )
+            continue
+        values = (
+            *(company["name"], company["id"], either["fiscal_year"]),
+            *(each.get(name) for each in (profit, revenue) for name in ("value", "low", "high")),
+            *(either.get("currency"), either["model"], revenue.get("model")),
+            *([*profit.get("reasons", []), *revenue.get("reasons", [])], run.as_of),
+        )
+        rows.append(dict(zip(_COLUMNS, values, strict=True)))
+    if len(companies) == 1 and errors:
+        raise errors[0]
+    return Answer(_COLUMNS, rows, reading.notes(run), list(map(str, errors)))
+
+
+def _why(graph: Graph, company: Row) -> str:
+    years = [row["other"]["fiscal_year"] for row in queries.neighbours(graph, company["id"], schema.REPORTED)]
+    if not years:
+        return "it has no accounts on file"
+    return f"it had no recent accounts then. Those on file run from fiscal {min(years)} to {max(years)}"

@@ -1,0 +1,45 @@
+"""The `network` job: for each year, who has impact on whom in the news, and each company's features."""
+
+from functools import partial
+
+import polars as pl
+
+from dealgraph.errors import MissingDataError
+from dealgraph.graph.schema import HAS_FEATURES, IMPACTS, NETWORK_FEATURES
+from dealgraph.graph.snapshot import Snapshot
+from dealgraph.jobs import news
+from dealgraph.jobs.job import Job, Result, Settings, YearResult
+from dealgraph.jobs.news import NewsYear
+from dealgraph.models.network.impact import Network
+
+READS = ("mentions",)
+PARTNERS_STORED = 20
+
+
+def _year(year: NewsYear, threshold: float) -> Result:
+    from dealgraph.models.network.features import features
+
+    network = Network.of(year.mentions)
+    pairs = network.pairs().sort("company", "score", "partner", descending=[False, True, False])
+    pairs = pairs.select("score", start="partner", end="company", rank=pl.int_range(1, pl.len() + 1).over("company"))
+    articles = year.mentions.group_by("company").len().sort("company")["len"]
+    nodes = features(network.scores, threshold).with_columns(id=network.ids, year=year.year, articles=articles)
+    scores = {
+        IMPACTS: pairs.filter(pl.col("rank") <= PARTNERS_STORED).with_columns(year=year.year),
+        NETWORK_FEATURES: nodes,
+        HAS_FEATURES: nodes.select(start="id", end="id"),
+    }
+    return Result(scores, lambda folder: pairs.write_parquet(folder / "pairs.parquet"), year.day)
+
+
+def _run(snapshot: Snapshot, settings: Settings) -> Result:
+    years = [
+        YearResult(year.year, year.day, year.coverage < 1, year.digest, partial(_year, year, settings["threshold"]))
+        for year in news.years(snapshot)
+    ]
+    if not years:
+        raise MissingDataError("It needs news that names companies.")
+    return Result({}, lambda folder: None, snapshot.day(READS), years=years)
+
+
+JOB = Job("network", READS, _run, {"threshold": (news.THRESHOLD, 0, 0.5, 2, 4, 8)})

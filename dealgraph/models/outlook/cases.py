@@ -1,0 +1,65 @@
+"""What the outlook's models learn from: a row for each company and year with accounts, to forecast the year after."""
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from dealgraph.models.pairs import Flags, Floats, Indices
+
+TARGETS = ("profit", "revenue")
+LAGS = 8
+
+
+@dataclass(frozen=True)
+class Cases:
+    target: str
+    company: Indices
+    year: Indices  # the one to forecast
+    truth: Floats  # NaN while unknown
+    profits: Floats  # [case, years back], the latest first; NaN where missing
+    revenues: Floats
+    size: Floats  # percentile of revenue in its year
+    place: Indices  # its row of `network`, or -1 with no network for its year
+    network: Any  # [threshold, row, feature]; the first threshold is the one in use
+    sets: Mapping[str, Indices]  # the features of s, t and d
+
+    def __len__(self) -> int:
+        return len(self.year)
+
+    def __getitem__(self, rows: Flags | Indices) -> "Cases":
+        own = ("company", "year", "truth", "profits", "revenues", "size", "place")
+        return replace(self, **{name: getattr(self, name)[rows] for name in own})
+
+    @property
+    def past(self) -> Floats:
+        return self.profits if self.target == "profit" else self.revenues
+
+    @property
+    def last(self) -> Floats:
+        return self.past[:, 0]
+
+    @property
+    def networked(self) -> Flags:
+        return self.place >= 0
+
+    @property
+    def scale(self) -> Floats:
+        """The size of a usual year's change. Last year's profit alone will not do, since it may be near zero."""
+        scale = np.abs(self.last)
+        if self.target == "profit":
+            scale = (scale + over_years(np.nanmean, np.abs(self.profits[:, :3]))) / 2
+            scale += np.nan_to_num(np.abs(self.revenues[:, 0])) / 100
+        return np.maximum(scale, 1e-9)
+
+    def before(self, year: int, years: int) -> "Cases":
+        """Those of the `years` before `year` that have an outcome."""
+        return self[(self.year < year) & (self.year >= year - years) & ~np.isnan(self.truth)]
+
+
+def over_years(statistic: Any, values: Floats) -> Floats:
+    """A NaN-aware `statistic` of each row; NaN for a row with no value."""
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.asarray(statistic(values, axis=1))

@@ -1,0 +1,34 @@
+"""The three steps that pick a few of the network's features."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from dealgraph.models.pairs import Floats
+
+MOST_VARIATION = 0.3  # of a correlation across thresholds, as a share of its size
+SIMILARITY_PENALTY = 0.5
+
+
+def select(features: Floats, target: Floats, count: int) -> list[int]:
+    """Up to `count` features, the best first. `features` is [threshold, case, feature], the threshold in use first."""
+    ranks = _unit_ranks(features)
+    correlations = _unit_ranks(target[:, None])[:, 0] @ ranks
+    importance = np.abs(correlations[0])
+    # 1. Its Spearman correlation with the target is in the stronger half.
+    kept = importance >= np.median(importance)
+    # 2. It does not hang on where the weak edges are cut.
+    kept &= correlations.std(axis=0) <= MOST_VARIATION * importance
+    # 3. Greedily, the most importance less similarity to those chosen (Geng et al.).
+    worth = np.where(kept, importance / max(importance[kept].max(initial=0), 1e-12), 0)
+    chosen: list[int] = []
+    while len(chosen) < count and worth.max(initial=0) > 0:
+        chosen.append(int(worth.round(9).argmax()))
+        worth -= SIMILARITY_PENALTY * np.abs(ranks[0, :, chosen[-1]] @ ranks[0])
+        worth[chosen] = 0
+    return chosen
+
+
+def _unit_ranks(values: Floats) -> Floats:
+    """Ranks of the cases, scaled so that the dot product of two columns is their Spearman correlation."""
+    ranks = rankdata(values, axis=-2) - (values.shape[-2] + 1) / 2
+    return np.asarray(ranks / np.maximum(np.linalg.norm(ranks, axis=-2, keepdims=True), 1e-12))
