@@ -32,6 +32,8 @@ def recased(line: str) -> str:
 
 
 def _is_plain(before: str, word: str, after: str) -> bool:
+    if not before and word in ("may", "will", "for", "on", "up", "all") and after not in SMALL_WORDS:
+        return False  # no headline begins with a verb
     if after in FORMS and word not in ("and", "the", "a") and not (word in HEADLINE_VERBS and before):
         return False
     if word in SMALL_WORDS or _MODIFIERS.match(word):

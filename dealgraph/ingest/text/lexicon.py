@@ -20,11 +20,24 @@ FORMS = _words(
 # Last words that make a name a company's even without a legal form.
 TRADES = _words(
     """group holdings holding industries enterprises airlines airways motors bancorp bancorporation bancshares
-    bankshares banks bank securities systems technologies robotics pharmaceuticals pharma therapeutics biosciences
+    bankshares bank securities systems technologies robotics pharmaceuticals pharma therapeutics biosciences
     laboratories labs partners associates brothers bros ventures semiconductor electronics networks stores breweries
     petroleum resources mines communications entertainment foods brands aerospace software instruments telecom
-    platforms chemicals insurance savings financial capital logistics automotive biotech studios"""
+    platforms chemicals insurance savings financial capital logistics automotive biotech studios trust productions
+    investments bancgroup railroad"""
 )
+# These do so only after a word that no dictionary has: `Arvo Energy`, but not `Solar Energy`.
+SECTORS = _words(
+    """energy medical media health healthcare motor steel mining power electric solar analytics dynamics devices
+    semiconductors materials technology international solutions chemical aviation digital computer ai bio genomics
+    diagnostics biologics pharmaceutical engineering manufacturing shipping mobility games security networks"""
+)
+# With one of these, a longer name is likely a subsidiary's.
+UNITS = _words(
+    """credit capital finance financial funding leasing acceptance mortgage insurance savings investors securities
+    overseas international world trade acquisition"""
+)
+FIRM = r"(?:company|firm|\w*maker|manufacturer|retailer|supplier|start-?up|subsidiary|lender|insurer|airline)"
 BANKS = _words("bank banque banco banca")
 GENERIC = (
     COMMON_WORDS
@@ -34,9 +47,10 @@ GENERIC = (
     | _words(
         """sons son telegraph telephone light loan investors banking railway railroad lines paper refining exploration
         publishing broadcasting cement rubber tire glass mills realty utilities computers casualty guaranty credit
-        minerals metals shipping transport transportation storage restaurants hotels drug drugs machine pipeline pipe
-        line corporate division unit parent joint acquisition acquisitions mortgage income growth southwest southeast
-        northwest northeast overseas reserve merchants farmers citizens peoples commerce trade iron coal copper"""
+        minerals metals shipping transport transportation banks publishers partnership industry storage restaurants
+        hotels drug drugs machine pipeline pipe line corporate division unit parent joint acquisition acquisitions
+        mortgage income growth southwest southeast northwest northeast overseas reserve merchants farmers citizens
+        peoples commerce trade iron coal copper"""
     )
 )
 # Words that make a name an institution's, or that of a place, a law, an index or an event, wherever they stand.
@@ -49,33 +63,34 @@ INSTITUTIONS = _words(
     embassy treasury reserve community nations tribunal inspectorate secretariat regulator directorate caucus coalition
     movement brotherhood guild republic kingdom county province district island islands river ocean sea bay valley
     street avenue airport prize award awards cup olympics festival war day round survey report chapter rule section
-    series class"""
+    series class corps center centre"""
 )
 # Those of them that also begin or stand within many companies' names: Union Carbide, Office Depot, State Street.
 WEAK_INSTITUTIONS = _words(
     """union office board force exchange reserve community republic island river ocean sea bay valley street avenue
-    county day round series class plan code law bill act club summit forum college school church cup index program"""
+    county day round series class plan code law bill act club summit forum college school church cup index program
+    center centre"""
 )
 NOT_COMPANIES = _words(
     """reuter reuters thomson_reuters ap afp upi associated_press the_associated_press bloomberg bloomberg_news xinhua
     tass kyodo jiji yonhap interfax dpa ansa efe opecna irna pti dow_jones_newswires pr_newswire prnewswire
     business_wire businesswire globe_newswire globenewswire marketwired accesswire agence_france_presse getty_images
-    getty united_press_international press_association wall_street_journal financial_times
-    fed federal_reserve fomc sec ftc fcc fda faa epa irs fbi cia nsa doj dot doe dod fdic fslic ferc nrc itc icc cftc
-    occ ots cfpb finra nasd nhtsa ntsb nlrb osha nasa usda ccc eia iea iaea cdc nih nhs hud gao cbo omb cma fca fsa sfo
-    sebi rbi ecb boe boj pboc snb rba imf oecd opec gatt wto who nato un eu ec eec efta asean apec unctad fao ilo bis
-    ebrd eib ifc iadb adb ico icco miti uaw usw afl_cio iam tuc ig_metall nyse amex nasdaq lse tse tsx cme cbot cbt
-    nymex comex lme liffe otc ftse dax nikkei dow_jones_industrial s&p_500 fortune_500 pentagon kremlin white_house
-    house capitol_hill wall_street downing_street bundesbank bundestag riksbank norges_bank world_bank central_bank
-    eximbank export_import_bank development_bank european_investment_bank bank_for_international_settlements
-    international_monetary_fund international_finance commodity_credit federal_deposit_insurance
-    federal_savings_and_loan_insurance pension_benefit_guaranty overseas_private_investment federal_home_loan_bank
-    federal_home_loan_banks swiss_national_bank national_bank state_bank peoples_bank_of_china banque_de_france
-    ceo cfo coo cto ipo gdp gnp cpi ppi eps ebitda etf esg r&d m&a ai it tv pc us usa uk uae ussr gmt est edt cet pst
-    usd eur gbp jpy libor sdr ecu lng lpg cd cds lbo adr adrs reit esop covid internet republicans democrats labour
-    conservatives gop god christmas easter note shr net revs qtr qtly avg oper year sales pay record div update
-    monday tuesday wednesday thursday friday saturday sunday january february march april may june july august
-    september october november december jan feb mar apr jun jul aug sep sept oct nov dec"""
+    getty united_press_international press_association wall_street_journal financial_times fed federal_reserve fomc sec
+    ftc fcc fda faa epa irs fbi cia nsa doj dot doe dod fdic fslic ferc nrc itc icc cftc occ ots cfpb finra nasd nhtsa
+    ntsb nlrb osha nasa usda ccc eia iea iaea cdc nih nhs hud gao cbo omb cma fca fsa sfo sebi rbi ecb boe boj pboc snb
+    rba imf oecd opec gatt wto who nato un eu ec eec efta asean apec unctad fao ilo bis ebrd eib ifc iadb adb ico icco
+    miti uaw usw afl_cio iam tuc ig_metall nyse amex nasdaq lse tse tsx cme cbot cbt nymex comex lme liffe otc ftse dax
+    nikkei dow_jones_industrial s&p_500 fortune_500 pentagon kremlin white_house house capitol_hill wall_street
+    downing_street bundesbank bundestag riksbank norges_bank world_bank central_bank eximbank export_import_bank
+    development_bank european_investment_bank bank_for_international_settlements international_monetary_fund
+    international_finance commodity_credit federal_deposit_insurance federal_savings_and_loan_insurance
+    pension_benefit_guaranty overseas_private_investment federal_home_loan_bank federal_home_loan_banks
+    swiss_national_bank national_bank state_bank peoples_bank_of_china banque_de_france ceo cfo coo cto ipo gdp gnp cpi
+    ppi eps ebitda etf esg r&d m&a ai it tv pc us usa uk hk uae ussr gmt est edt cet pst aaa aa bbb bb stg usd eur gbp
+    jpy libor sdr ecu lng lpg cd cds lbo adr adrs reit esop covid internet republicans democrats labour conservatives
+    hamas hezbollah taliban isis comecon eurostat gop god christmas easter note shr net revs qtr qtly avg oper year
+    sales pay record div update monday tuesday wednesday thursday friday saturday sunday january february march april
+    may june july august september october november december jan feb mar apr jun jul aug sep sept oct nov dec"""
 )
 PEOPLES = _words(
     """american british english scottish welsh irish french german dutch belgian swiss austrian italian spanish
@@ -85,11 +100,11 @@ PEOPLES = _words(
     venezuelan peruvian west_german south_korean south_african latin_american north_american western eastern"""
 )
 _PLACES = _words(
-    """america britain europe asia africa south_korea north_korea west_germany east_germany
-    soviet_union holland taiwan iran syria vietnam venezuela bolivia tanzania ivory_coast latin_america north_america
-    south_america middle_east gulf pacific atlantic silicon_valley washington beijing peking frankfurt geneva bonn
-    munich hamburg milan delhi new_delhi mumbai bangalore shenzhen osaka ottawa montreal calgary boston houston dallas
-    atlanta seattle miami san_francisco san_diego san_jose philadelphia pittsburgh cleveland minneapolis st_louis
+    """us uk america britain europe asia africa south_korea north_korea west_germany east_germany soviet_union holland
+    taiwan iran syria vietnam venezuela bolivia tanzania ivory_coast latin_america north_america south_america
+    middle_east gulf pacific atlantic silicon_valley washington beijing peking frankfurt geneva bonn munich hamburg
+    milan delhi new_delhi mumbai bangalore shenzhen osaka ottawa montreal calgary boston houston dallas atlanta seattle
+    miami san_francisco san_diego san_jose philadelphia pittsburgh cleveland minneapolis st_louis new_england midwest
     hollywood manhattan rotterdam canberra ankara tel_aviv abu_dhabi west east north south"""
 )
 # Capitalised only because a sentence begins, or in a headline.
@@ -97,17 +112,18 @@ SMALL_WORDS = _words(
     """a an the and or but of to in on at by for from with as into over under after before about against between among
     amid despite during since until while when where why how what which who whose that this these those it its he she
     they we you i his her their our my your is are was were be been has have had will would may might could should can
-    does did do not no if so than then also both each some any other such more most many several although though however
-    meanwhile earlier later yesterday today tomorrow last separately previously currently recently there here because
-    whether like unlike via vs versus up down out off still now only even yet thus instead following including
-    according through within without upon once another neither either rival rivals shares"""
+    does did do not no if so than then also both each some any other such more most many several although though
+    however meanwhile earlier later yesterday today tomorrow last separately previously currently recently there here
+    because whether like unlike via vs versus up down back out off still now only even yet thus instead following
+    including according through within without upon once another neither either rival rivals shares subsidiary
+    subsidiaries monday tuesday wednesday thursday friday saturday sunday"""
 )
 # What follows one of these is a person.
 ROLES = _words(
-    """mr mrs ms dr sir lord prof professor chairman chairwoman chair president vice chief executive officer ceo cfo coo
-    director minister secretary governor gov senator sen rep representative judge justice mayor prime chancellor
+    """mr mrs ms dr sir lord prof professor chairman chairwoman chair president vice chief executive officer ceo cfo
+    coo director minister secretary governor gov senator sen rep representative judge justice mayor prime chancellor
     commissioner ambassador spokesman spokeswoman spokesperson analyst economist treasurer manager founder co-founder
-    attorney undersecretary speaker"""
+    attorney undersecretary speaker vp"""
 )
 _HEADLINE_VERBS = """say see set buy sell get make take win cut raise lift hike plan file seek offer bid end form name
     report post announce complete acquire agree approve declare expect sign open close start begin launch introduce
@@ -130,10 +146,10 @@ HEADLINE_VERBS = frozenset(
 ) - _words("holding partners building studies supplies") | _words("said sold bought won rose fell cut sees ups")
 HEADLINE_STEMS = frozenset(_HEADLINE_VERBS.split())
 HEADLINE_NOUNS = _words(
-    """qtr qtly quarter quarterly net loss losses profit profits earnings results revenue revenues sales shr eps year yr
-    half mths months dividend div payout stock share shareholders holders stake unit units subsidiary debt notes bonds
-    debentures offering merger takeover deal talks bid offer contract order orders pact mln billion million dlrs dlr
-    pct cts oper corrected update rpt exclusive breaking brief"""
+    """qtr qtly quarter quarterly net loss losses profit profits earnings results revenue revenues sales shr eps year
+    yr half mths months dividend div payout stock share shareholders holders stake unit units subsidiary debt notes
+    bonds debentures offering merger takeover deal talks bid offer contract order orders pact mln billion million dlrs
+    dlr pct cts stg oper corrected update rpt exclusive breaking brief"""
 )
 UNINFORMATIVE = _words("said says say told mln dlr dlrs pct cts billion million percent reuter reuters inc corp ltd")
 

@@ -12,35 +12,44 @@ from dealgraph.ingest import tables
 from dealgraph.ingest.identity import names, records
 from dealgraph.ingest.sheet import by_value
 from dealgraph.ingest.tables import Rows
-from dealgraph.ingest.text.evidence import INFERRED, NAMED, POSSIBLE
+from dealgraph.ingest.text.evidence import INFERRED, NAMED, ORDINARY, SURE
 
 INFERRED_STORIES = 3  # that must agree on a bare name before others may rely on it
 
 _evidence = pl.col("evidence")
+_is_sure = _evidence.is_in(SURE)
 
 
 def link(rows: Rows, spans: pl.LazyFrame) -> pl.DataFrame:
     """The spans that name a company, each with its raw `key`. They come with `story` and `date`."""
     others = _other_parties(rows)
-    sure = spans.filter(_evidence != POSSIBLE).collect()
+    sure = spans.filter(_is_sure).collect()
     known = _known_names(others, sure)
     # `Macy's` may be Macy's, but `Arvo's` is not Arvos.
     wanted = pl.col("core") + pl.when(pl.col("name").str.contains("(?i)'s?$")).then(pl.lit("'")).otherwise(pl.lit(""))
     tickers = _known_tickers(others, sure)
     possible = (
-        spans.filter(_evidence == POSSIBLE)
+        spans.filter(~_is_sure)
         .with_columns(wanted=wanted)
         .filter(pl.col("wanted").is_in(known["wanted"].implode()) | pl.col("name").is_in(tickers["symbol"].implode()))
         .collect(engine="streaming")
     )
-    found = pl.concat([sure, possible], how="diagonal").join(known, on="wanted", how="left").with_row_index("span")
+    found = (
+        pl.concat([sure.with_columns(wanted="core"), possible])
+        .join(known, on="wanted", how="left")
+        .with_row_index("span")
+    )
     found = found.join(_by_ticker(found, tickers), on="span", how="left")
-    by_name = (_evidence != POSSIBLE) | (pl.col("since") <= pl.col("date")) & pl.col("ticker").is_null()
+    since = pl.when(_evidence == ORDINARY).then("stated").otherwise("since")
+    is_known = (since <= pl.col("date")).fill_null(False)
+    by_name = _is_sure | (is_known & pl.col("ticker").is_null())
     found = found.with_columns(key=pl.coalesce("owner", pl.when(by_name).then("name:" + pl.col("name"))))
-    longest = found.drop_nulls("key").sort("story", "start", "end").unique(["story", "start"], keep="last")
+    # Of readings that begin at one place: the longest, then a known company, then the name as it is written.
+    merit = ("end", is_known | pl.col("owner").is_not_null(), -pl.col("name").str.len_chars().cast(pl.Int32), "key")
+    longest = found.drop_nulls("key").sort("story", "start", *merit).unique(["story", "start"], keep="last")
     # A span within a longer one is a part of that name.
     reach = pl.col("end").cum_max().shift().over("story").fill_null(0)
-    return longest.sort("story", "start").filter(pl.col("start") >= reach).drop("span", "wanted", "since")
+    return longest.sort("story", "start").filter(pl.col("start") >= reach).drop("span", "wanted", "since", "stated")
 
 
 def as_rows(linked: pl.DataFrame) -> Rows:
@@ -49,7 +58,7 @@ def as_rows(linked: pl.DataFrame) -> Rows:
     parties = (
         linked.filter(pl.col("owner").is_null())
         .sort("source", "row")
-        .with_columns(tentative=_evidence == POSSIBLE, listed=False)
+        .with_columns(tentative=~_is_sure, listed=False)
         .unique(["source", "key", "ticker", "tentative"], keep="first", maintain_order=True)
         .with_columns(tickers=pl.concat_list("ticker").list.drop_nulls())
     )
@@ -66,16 +75,19 @@ def _other_parties(rows: Rows) -> pl.DataFrame:
 
 
 def _known_names(others: pl.DataFrame, sure: pl.DataFrame) -> pl.DataFrame:
-    """`since` for each `wanted`: a name's core, and also that with an apostrophe where the name has one."""
+    """For each `wanted`, the day `since` which it is known, and since which it is `stated` outside the news.
+
+    That is a name's core, and also the core with an apostrophe where the name has one.
+    """
     stated = others.select("since", name=pl.concat_list("name", "aliases", "former_names")).explode("name").drop_nulls()
     stated = stated.with_columns(name=by_value(stated["name"], names.spellings, pl.List(pl.String))).explode("name")
     stated = stated.with_columns(core=by_value(stated["name"], lambda name: names.parse(name).core, pl.String))
     inferred = sure.filter(_evidence == INFERRED).unique(["core", "story"]).sort("date")
     agreed = inferred.filter(pl.int_range(pl.len()).over("core") >= INFERRED_STORIES - 1)
     told = pl.concat([sure.filter(_evidence == NAMED), agreed]).select(pl.col("date").alias("since"), "name", "core")
-    both = pl.concat([stated, told])
+    both = pl.concat([stated.with_columns(stated="since"), told], how="diagonal")
     owning = both.filter(pl.col("name").str.contains("'")).with_columns(pl.col("core") + "'")
-    return pl.concat([both, owning]).group_by(wanted="core").agg(pl.col("since").min())
+    return pl.concat([both, owning]).group_by(wanted="core").agg(pl.col("since", "stated").min())
 
 
 def _known_tickers(others: pl.DataFrame, sure: pl.DataFrame) -> pl.DataFrame:

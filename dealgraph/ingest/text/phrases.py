@@ -4,23 +4,31 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from dealgraph.ingest.text import lexicon
+from dealgraph.ingest.text import kinds, lexicon
 from dealgraph.ingest.text.lexicon import FORMS, GENERIC, ROLES, SMALL_WORDS
 
 MOST_WORDS = 10
 _CAPITAL = "A-ZÀ-ÖØ-ÞĀ-ŽА-Я"
-ABBREVIATED = "Inc|Corp|Co|Cos|Ltd|Bros|St|Mr|Mrs|Ms|Dr|Prof|Sen|Rep|Gov|Gen|Jr|Mfg|Intl|Pty|Pte|Pvt|INC|CORP|CO|LTD"
+ABBREVIATED = (
+    "Inc|Corp|Co|Cos|Ltd|Alex|Bros|St|Mr|Mrs|Ms|Dr|Prof|Sen|Rep|Gov|Gen|Jr|Mfg|Intl|Pty|Pte|Pvt|INC|CORP|CO|LTD"
+)
 _WORD = (
     rf"(?:(?:[A-Z]\.)+[A-Z]\b\.?|S\.p\.A\.?|A/S|[A-Z]\.|(?:{ABBREVIATED})\.(?!\w)"
     rf"|(?:[{_CAPITAL}]|[a-z]{{1,2}}[A-Z]|\d{{1,2}}(?:-?[A-Z]|and[A-Z])|[dl]'[A-Z])"
-    rf"\w*+(?:[&'](?![sS]\b)\w++|-(?:[a-z]{{1,3}}-)?[{_CAPITAL}\d]\w*+|\.(?:com|COM|io|ai)\b)*+!?(?<![a-z]{{6}}!))"
+    rf"\w*+(?:[&'](?![sS]\b)\w++|-(?:[a-z]{{1,3}}-)?[{_CAPITAL}\d]\w*+|\.(?:com|COM|io|ai)\b)*+(?:!(?= Inc))?)"
     r"(?:'[sS]\b|(?<=s)'(?= [A-Za-z]))?"
 )
 _LINKS = frozenset(["of", "and", "&", "for", "the", "de", "du", "des", "der", "di", "do", "del", "la", "van", "von"])
 _LINK = f"(?:{'|'.join(sorted(_LINKS))}|et|und)"
-_LOWER_FORM = r"(?:plc|inc|corp|ltd)\b"
-_RUN = re.compile(rf"(?<![\w&'.$]){_WORD}(?:,? (?:{_LINK} ){{0,2}}{_WORD}| {_LOWER_FORM}){{0,60}}")
+_LOWER_FORM = r"(?:plc|inc|corp|ltd|co(?= said))\b"
+# `Arvo (India) Pvt Ltd`
+_BRACKETED = r" \([A-Z][\w.]*+(?: [A-Z][\w.]*+)?\)(?= (?i:ltd|limited|inc|corp|co|pvt|pty|pte|plc|sa|ag|a/s|bv|llc)\b)"
+_RUN = re.compile(rf"(?<![\w&'.$]){_WORD}(?:,? (?:{_LINK} ){{0,2}}{_WORD}| {_LOWER_FORM}|{_BRACKETED}){{0,60}}")
+_SAID_IT = re.compile(r" (?:said|says) its?\b")
+_DESCRIPTION = re.compile(rf"{lexicon.FIRM}|underwriter|broker|conglomerate|miner|brewer|publisher")
 _TOKEN = re.compile(r"[^ ,]+|,")
+
+Seen = set[tuple[str, ...]]
 
 
 class Token(NamedTuple):
@@ -58,7 +66,7 @@ def phrase(tokens: list[Token] | tuple[Token, ...], after_role: bool = False) ->
 
 def token(word: str, start: int) -> Token:
     owns = 2 if word.endswith(("'s", "'S")) else int(word[-1] == "'")
-    key = word[: len(word) - owns].lower().replace(".", "")
+    key = word[: len(word) - owns].lower().replace(".", "").strip("()!")
     return Token("and" if key in ("&", "et", "und") else key, start, start + len(word) - owns, owns)
 
 
@@ -68,7 +76,7 @@ def runs(text: str) -> Iterator[list[Token]]:
         yield [token(word[0], start + word.start()) for word in _TOKEN.finditer(run[0])]
 
 
-def names(text: str, run: list[Token], seen: set[tuple[str, ...]]) -> Iterator[Phrase]:
+def names(text: str, run: list[Token], seen: Seen) -> Iterator[Phrase]:
     """The names in a run. `seen` gathers the story's names so far, which tell `A and B Co` from `A` and `B Co`."""
     held: list[Token] = []
     after_role = False
@@ -86,7 +94,7 @@ def names(text: str, run: list[Token], seen: set[tuple[str, ...]]) -> Iterator[P
     yield from _finished(held, after_role, seen)
 
 
-def _finished(held: list[Token], after_role: bool, seen: set[tuple[str, ...]]) -> Iterator[Phrase]:
+def _finished(held: list[Token], after_role: bool, seen: Seen) -> Iterator[Phrase]:
     while held and (held[-1].key in _LINKS or held[-1].key == ","):
         held.pop()
     if held and len(held) <= MOST_WORDS + 2:
@@ -97,9 +105,14 @@ def _finished(held: list[Token], after_role: bool, seen: set[tuple[str, ...]]) -
 
 def _is_filler(text: str, run: list[Token], at: int) -> bool:
     word = run[at]
+    if word.key.endswith(("'ll", "'ve", "'re", "'d", "n't", "'m")):
+        return True
     if word.key in _LINKS or word.key == ",":  # but `Du Pont` and `La Quinta`
         return word.key in ("the", "of", "and", "for", ",") or text[word.start].islower()
+    if _DESCRIPTION.fullmatch(word.key) and len(_up_to_link(run, at)) > 1 and run[at + 1].key not in GENERIC:
+        return True  # `Chipmaker Arvo`
     initial = text[word.end - 1] == "."
+    initial = initial or (at + 1 < len(run) and not word.start and text[word.start : run[at + 1].end].isupper())
     return word.key in SMALL_WORDS and not initial and not (at + 1 < len(run) and run[at + 1].key in FORMS)
 
 
@@ -119,7 +132,7 @@ def _ends_a_company(words: list[Token], least: int = 0) -> bool:
     return len(words) > least and words[-1].key in FORMS and all(word.key in GENERIC for word in words[1:])
 
 
-def _breaks(text: str, held: list[Token], run: list[Token], at: int, seen: set[tuple[str, ...]]) -> bool:
+def _breaks(text: str, held: list[Token], run: list[Token], at: int, seen: Seen) -> bool:
     """Whether the name in `held` ends before `run[at]`."""
     last, key = held[-1], run[at].key
     if last.key in _LINKS or last.key == ",":
@@ -133,15 +146,21 @@ def _breaks(text: str, held: list[Token], run: list[Token], at: int, seen: set[t
     if key not in _LINKS and key != ",":
         if text[last.end - 1] == "." and key in SMALL_WORDS and len(key) > 1:  # a sentence ended with `U.S.`
             return True
-        return closed and key not in FORMS
+        rest = _up_to_link(run, at)
+        goes_on = len(rest) == 2 and rest[0].key in GENERIC and rest[1].key in FORMS  # `Arvo Corp International Ltd`
+        return closed and key not in FORMS and not goes_on
     right = _up_to_link(run, at + 1)
     if key == ",":
-        return not _continues_after_comma(held, run, at, right, closed)
+        return not _continues_after_comma(held, run, at, right, closed, seen)
     if key == "and":
-        return closed or not _one_name(held, run, at, right, seen)
+        return closed or not (text[run[at].start] == "&" or _one_name(text, held, right, seen))
     if key in ("of", "for", "the"):
-        if closed:  # `Aluminum Co of America`, but not `Arvo Inc of Ohio`
-            return not (right and (right[0].key == "america" or (right[-1].key in FORMS and len(held) < 3)))
+        place = " ".join(word.key for word in right if word.key not in FORMS)
+        if right and right[-1].key in FORMS and (place in lexicon.places() or (closed and len(held) < 3)):
+            return False  # `Arvo of Texas Inc`
+        if closed:  # `Aluminum Co of America` and `Public Service Co of Ohio`, but not `Arvo Inc of Ohio`
+            generic = all(word.key in GENERIC for word in held)
+            return not (place.endswith("america") or (generic and place in lexicon.places()))
         return last.key not in lexicon.BANKS and last.key not in lexicon.INSTITUTIONS and last.key not in _OF
     return closed and not (key == "de" and right and right[0].key in FORMS)
 
@@ -149,7 +168,9 @@ def _breaks(text: str, held: list[Token], run: list[Token], at: int, seen: set[t
 _OF = frozenset(["house", "state", "mutual", "savings", "industries", "group", "fund", "gulf", "company", "corp"])
 
 
-def _continues_after_comma(held: list[Token], run: list[Token], at: int, right: list[Token], closed: bool) -> bool:
+def _continues_after_comma(
+    held: list[Token], run: list[Token], at: int, right: list[Token], closed: bool, seen: Seen
+) -> bool:
     if right and right[0].key in FORMS:
         return right[0].key not in ("company", "co") or not closed
     # Partnerships: `Kidder, Peabody and Co`.
@@ -157,11 +178,14 @@ def _continues_after_comma(held: list[Token], run: list[Token], at: int, right: 
     if closed or len(held) > 3 or "and" not in rest or held[-1].key in GENERIC:
         return False
     before, after = rest[: rest.index("and")], rest[rest.index("and") + 1 :]
-    single = len(before) == 2 * before.count(",") + 1 and len(held) == 2 * sum(w.key == "," for w in held) + 1
-    return single and after[:1] in (["co"], ["company"], ["associates"]) and held[0].key not in lexicon.places()
+    single = len(before) <= 2 * before.count(",") + 2 and not GENERIC.intersection(before)
+    # Or `Arvo, Brio and Cade Securities Corp`, where a list would give each its own form.
+    formed = len(held) + len(before) == 2 and _ends_a_company(_up_to_link(run, at + len(before) + 2), 1)
+    firm = after[:1] in (["co"], ["company"], ["associates"]) or (formed and (held[0].key,) not in seen)
+    return single and firm and held[0].key not in lexicon.places()
 
 
-def _one_name(held: list[Token], run: list[Token], at: int, right: list[Token], seen: set[tuple[str, ...]]) -> bool:
+def _one_name(text: str, held: list[Token], right: list[Token], seen: Seen) -> bool:
     """Whether `and` stands within a name."""
     if not right:
         return False
@@ -170,11 +194,27 @@ def _one_name(held: list[Token], run: list[Token], at: int, right: list[Token], 
         return True
     if "and" in left or " ".join(left) in lexicon.places() or words[0] in lexicon.places():
         return False
+    if "of" in left and left[left.index("of") - 1] in lexicon.INSTITUTIONS and len(words) == 1:
+        return True  # `Ministry of Trade and Industry`
+    if len(left) == 1 and len(words) < 3 and _SAID_IT.match(text, right[-1].end + right[-1].owns):
+        return True
     if words[-1] in lexicon.INSTITUTIONS and len(words) < 4 and left[-1] not in lexicon.INSTITUTIONS:
         return True  # `Securities and Exchange Commission`
-    if left in seen or (words[:1] in seen and words[0] not in GENERIC):
+    if "of" in left or "," in left:
+        return "," in left
+    if len(left) == 1 and left[0] in GENERIC and len(words) == 1 and kinds.is_ordinary(words[0]):
+        return True  # `Standard and Poor's`
+    if (left in seen and left[0] not in GENERIC) or (words[:1] in seen and words[0] not in GENERIC):
         return False
     if all(word in GENERIC for word in words):  # `Pacific Gas and Electric`
         return len(words) < 3 or (left[-1] in GENERIC and left[-1] not in lexicon.TRADES) or left[-1] == "savings"
+    if len(left[-1]) == 1 == len(words[0]) or (len(words) == 2 and words[0].endswith("ics") and words[1] in FORMS):
+        return True  # `C and H`, `Arvo Chemicals and Plastics Inc`
+    if left[-1] in GENERIC and left[-1] not in lexicon.TRADES and words[0] in GENERIC:
+        return words[-1] in FORMS
     short = len(left) == 1 or (len(left) == 2 and len(left[0]) < 3) or len(words) == 2
-    return left == words or (short and left[-1] not in lexicon.TRADES and _ends_a_company(right))
+    return left == words or (
+        short
+        and left[-1] not in lexicon.TRADES
+        and (_ends_a_company(right) or (len(left) == 1 and words[1:] == ("group",)))
+    )

@@ -1,18 +1,18 @@
 """Finds the companies of one story, by rules. What those leave open becomes a question for the model."""
 
 import re
-from bisect import bisect_right
+from itertools import takewhile
 from typing import NamedTuple
 
-from dealgraph.ingest.text import cues, headlines, kinds, lexicon, phrases
-from dealgraph.ingest.text.evidence import INFERRED, NAMED, POSSIBLE
+from dealgraph.ingest.text import cues, kinds, lexicon, phrases, possible, usage
+from dealgraph.ingest.text.evidence import INFERRED, NAMED
 from dealgraph.ingest.text.kinds import Kind
-from dealgraph.ingest.text.lexicon import FORMS, GENERIC, NOT_COMPANIES, SMALL_WORDS
-from dealgraph.ingest.text.phrases import Phrase
-from dealgraph.ingest.text.roster import Entry, Roster, spelling
+from dealgraph.ingest.text.lexicon import FORMS, GENERIC
+from dealgraph.ingest.text.page import Page
+from dealgraph.ingest.text.phrases import Phrase, Token
+from dealgraph.ingest.text.roster import Entry, Roster, initials, spelling
 
-_DEFINED = re.compile(r' ?\((?:the )?"?([A-Z][\w&]{1,15})"?[) ]|, or ([A-Z]{2,6})\b')
-_CONTEXT = 28  # characters: the model sees four words to each side
+_USES_ASKED = 2  # of one name
 
 
 class Span(NamedTuple):
@@ -25,292 +25,173 @@ class Span(NamedTuple):
 
 
 class Story:
-    """`text` is the title, a line end, and the body."""
-
     def __init__(self, text: str) -> None:
-        self.text = text
-        self._starts = cues.sentence_starts(text)
-        self._starts = self._starts[bisect_right(self._starts, text.find("\n")) :]
-        self._tickers: dict[int, str] = {}  # by where the name before each ends
-        self._roster, self._people = Roster(), set[str]()
-        self._found: list[tuple[int, int, Entry]] = []
-        self._capitalised: list[tuple[int, int]] = []
-        self._read = self._prepared()
-        self._open = self._without_named(self._phrases())
+        self._page = Page(text)
+        self._roster = Roster()
+        self._people: set[str] = set()  # their surnames
+        self._bodies: set[str] = set()  # names and acronyms of organisations that are no companies
+        self._found: dict[int, tuple[Phrase, Entry]] = {}  # by start
+        self._open = self._phrases()
+        self._enter_named()
+        self._enter_from_headlines()
+        self._resolve()
         self._asked = self._infer()
-
-    def _prepared(self) -> str:
-        """The text with furniture and tickers blanked out, and headlines in ordinary case. Offsets stay."""
-
-        def blank(match: re.Match[str]) -> str:
-            return "\0" * len(match[0])
-
-        for match in cues.TICKER.finditer(self.text):
-            end = match.start() - (self.text[match.start() - 1 : match.start()] == " ")
-            self._tickers[end] = next(filter(None, match.groups())).upper().replace(".", "-")
-        lines, start = [], 0
-        for line in cues.TICKER.sub(blank, cues.FURNITURE.sub(blank, self.text)).split("\n"):
-            if headlines.is_capitalised(line, title=not start):
-                self._capitalised.append((start, start + len(line)))
-                line = headlines.recased(line)
-            lines.append(line)
-            start += len(line) + 1
-        return "\n".join(lines)
-
-    def _in_headline(self, at: int) -> bool:
-        line = bisect_right(self._capitalised, (at, len(self.text)))
-        return bool(line) and at < self._capitalised[line - 1][1]
-
-    def _begins_sentence(self, at: int) -> bool:
-        sentence = bisect_right(self._starts, at)
-        start = self._starts[sentence - 1] if sentence else 0
-        return (at - start < 80 and not self._read[start:at].strip("\0\t \"'(")) or self._read[at - 1] in '"\t'
+        self._doubted = self._ordinary_words()
 
     def _phrases(self) -> list[Phrase]:
         """Those of the body first: it gives names in full, and in their proper case."""
-        seen: set[tuple[str, ...]] = set()
-        runs = sorted(phrases.runs(self._read), key=lambda run: not self._starts or run[0].start < self._starts[0])
-        return [name for run in runs for name in phrases.names(self._read, run, seen)]
-
-    def _ticker(self, name: Phrase) -> str | None:
-        return self._tickers.get(name.end) or self._tickers.get(name.end + name.tokens[-1].owns)
+        page, seen = self._page, set[tuple[str, ...]]()
+        runs = sorted(phrases.runs(page.read), key=lambda run: run[0].start < page.body)
+        return [name for run in runs for name in phrases.names(page.read, run, seen)]
 
     def _enter(self, name: Phrase, evidence: str) -> None:
-        end = name.end
-        if (owns := name.tokens[-1].owns) and (
-            end + owns in self._tickers or cues.owns_nothing(self._read, end + owns)
-        ):
-            end += owns * (name.words[-1] not in FORMS and name.words[-1] not in GENERIC)
-        written = self.text[name.start : end]
-        if re.search(r"\w\w\.$", written):
-            written = written[:-1]
+        page, end, owns = self._page, name.end, name.tokens[-1].owns
+        if owns and name.words[-1] not in GENERIC and (end + owns in page.tickers or cues.ends(page.read, end + owns)):
+            end += owns  # `Macy's said`
+        written = re.sub(r"(?<=\w\w)\.$", "", page.text[name.start : end])
         entry = self._roster.enter(Entry(written, name.stem, evidence), name.words[len(name.stem) :])
         self._add(name, entry)
-        if defined := _DEFINED.match(self._read, end):
-            short = defined[1] or defined[2]
-            if short[0] == written[0] and short.lower() not in lexicon.places():
-                self._roster.abbreviate(short, entry)
+        short = cues.short_form(page.read, end)
+        if short and short[0] == written[0] and short.lower() not in lexicon.places():
+            self._roster.abbreviate(short, entry)
 
     def _add(self, name: Phrase, entry: Entry) -> None:
-        self._found.append((name.start, name.end, entry))
-        if ticker := self._ticker(name):
-            self._give_ticker(entry, ticker, name.stem, name.end)
-
-    def _give_ticker(self, entry: Entry, ticker: str, words: tuple[str, ...], end: int) -> None:
-        # In `ARVO <ARV> UNIT SOLD` the ticker is the parent's, and the body may name only Arvo Canada.
-        of_parent = re.match(
-            r"(?i)[\0 ]*(?:'s )?(?:\w+ )?(?:units?|subsidiary|affiliate|venture)\b", self._read[end : end + 40]
-        )
-        if spelling(words) == spelling(entry.stem) or not of_parent:
-            entry.ticker = entry.ticker or ticker
-            entry.evidence = NAMED
+        self._found[name.start] = name, entry
+        ticker = self._page.ticker(name)
+        if ticker and usage.owns_ticker(self._page, name, entry):
+            entry.ticker, entry.evidence = entry.ticker or ticker, NAMED
             if len(ticker) > 2 and not kinds.is_ordinary(ticker.lower()):
                 self._roster.abbreviate(ticker, entry)
 
-    def _without_named(self, names: list[Phrase]) -> list[Phrase]:
-        """Enter the names that show by themselves that they are companies'. Returns those still open."""
-        rest, trades = [], []
-        for name in names:
+    def _enter_named(self) -> None:
+        """The names that show by themselves that they are companies'."""
+        page, formless = self._page, []
+        for name in (name for name in self._open if not page.in_headline(name.start)):
             kind = kinds.of(name.words, name.stem)
-            marked = self._read[name.start - 1 : name.start] == "<" and self._read[name.end : name.end + 1] == ">"
-            if self._in_headline(name.start):
-                rest.append(name)
-            elif kind is Kind.COMPANY:
+            if kind is Kind.COMPANY:
                 self._enter(name, NAMED)
-            elif marked or self._ticker(name):
-                trades.append(name)
-            elif kind is Kind.PERSON or (name.after_role and kind is Kind.UNKNOWN):
+            elif page.is_marked(name) or (page.ticker(name) and kind is not Kind.OTHER):
+                formless.append(name)
+            elif kind is Kind.OTHER or cues.is_institution(page.read, name.start, name.end):
+                short = cues.short_form(page.read, name.end) or ""
+                self._bodies.update(
+                    (spelling(name.words), initials(name.words), initials(name.words[1:]), short.lower())
+                )
+            elif kind is Kind.PERSON or (kind is Kind.UNKNOWN and usage.is_person(page, name)):
                 self._people.add(name.words[-1])
-                rest.append(name)
-            elif kind is Kind.TRADE and self._is_trade_name(name):
-                trades.append(name)
-            else:
-                rest.append(name)
-        for name in sorted(trades, key=lambda name: -len(name.words)):
-            if known := self._roster.find(name.words, capitals=False):
+            elif kind is Kind.TRADE and usage.is_trade_name(page, name):
+                formless.append(name)
+            elif page.follows_article(name) and page.is_acronym(name) and cues.ends(page.read, name.end):
+                self._bodies.add(name.words[0])  # `the ABC said`: a company takes no article
+        for name in sorted(formless, key=lambda name: -len(name.words)):
+            if known := self._roster.find(name.words):
                 self._add(name, known)
             else:
                 self._enter(name, NAMED)
-        return self._without_headline_names(rest)
 
-    def _is_trade_name(self, name: Phrase) -> bool:
-        words = name.words
-        if self._begins_sentence(name.start) and len(words) == 2 and kinds.is_ordinary(words[0]):
-            return cues.is_subject(self._read, name.end)
-        return kinds.is_distinctive(words) or len(words) > 2 or words[-1] in ("airlines", "airways", "motors")
+    def _enter_from_headlines(self) -> None:
+        """First a legal form shows a company that the body lacks. Then comes what the body names, then tickers."""
+        page, taken = self._page, set[int]()
+        inside = [name for name in self._open if page.in_headline(name.start)]
+        for name in inside:
+            if kinds.of(name.words, name.stem) is Kind.COMPANY and not self._roster.has_part_of(name.stem):
+                self._enter(name, NAMED)
+                taken.update(token.start for token in name.tokens)
+        for tokens in page.headline_words():
+            for at, token in enumerate(tokens):
+                if token.start not in taken and token.key not in ("and", "the"):
+                    free = takewhile(lambda word: word.start not in taken, tokens[at : at + phrases.MOST_WORDS])
+                    taken.update(word.start for word in self._match(list(free)))
+        overlapping = {name.start for name in inside if any(token.start in taken for token in name.tokens)}
+        self._open = [name for name in self._open if name.start not in overlapping]
+        for name in (name for name in inside if name.start not in overlapping):
+            kind = kinds.of(name.words, name.stem)
+            if kind is Kind.COMPANY or (page.ticker(name) and kind is not Kind.OTHER) or page.is_marked(name):
+                self._enter(name, NAMED)
 
-    def _without_headline_names(self, names: list[Phrase]) -> list[Phrase]:
-        """In a headline, what the body names comes first. Then a legal form or a ticker shows a company."""
-        taken: set[int] = set()
-        for start, end in self._capitalised:
-            words = headlines.WORD.finditer(self.text, start, end)
-            tokens = [phrases.token(word[0], word.start()) for word in words if self._read[word.start()] != "\0"]
-            at = 0
-            while at < len(tokens):
-                length = self._match_in_headline(tokens[at : at + phrases.MOST_WORDS])
-                taken.update(token.start for token in tokens[at : at + length])
-                at += length or 1
-        rest = []
-        for name in names:
-            if self._in_headline(name.start):
-                free = [token for token in name.tokens if token.start not in taken]
-                if len(free) < len(name.tokens):
-                    continue
-                kind = kinds.of(name.words, name.stem)
-                if kind is Kind.COMPANY or (self._ticker(name) and kind is not Kind.OTHER):
-                    self._enter(name, NAMED)
-                    continue
-            rest.append(name)
-        return rest
-
-    def _match_in_headline(self, tokens: list[phrases.Token]) -> int:
-        """Add the longest start of `tokens` that is a company of the body. Returns its length."""
+    def _match(self, tokens: list[Token]) -> list[Token]:
+        """Add the longest start of a headline's `tokens` that is a company of the roster, and return it."""
         keys = [token.key for token in tokens]
-        if keys[0] in ("and", "the"):
-            return 0
-        for length in range(len(keys), 0, -1):
-            words = keys[:length]
-            entry = words[-1] != "and" and self._roster.find(words, capitals=length == 1)
-            if not entry:
-                continue
-            while length < len(keys) and (keys[length] in FORMS or keys[length : length + 2] == ["and", "co"]):
-                length += 1
-            name = phrases.phrase(tokens[:length])
-            if len(words) == length and not self._ticker(name) and not self._stands_for(name, entry):
-                return 0
-            if (
-                length < len(keys)
-                and self._tickers.get(tokens[length].end)
-                and self._read[tokens[length].start].isupper()
-            ):
-                name, length = phrases.phrase(tokens[: length + 1]), length + 1  # a word cut short, or misspelt
+        entry, stem = self._roster.find_start(keys)
+        if not entry:
+            return []
+        length = stem
+        while length < len(keys) and (keys[length] in FORMS or keys[length : length + 2] == ["and", "co"]):
+            length += 1
+        name = phrases.phrase(tokens[:length])
+        if stem < length or self._page.ticker(name) or usage.stands_for(self._page, name, entry, self._people):
             self._add(name, entry)
-            return length
-        return 0
-
-    def _stands_for(self, name: Phrase, entry: Entry) -> bool:
-        """Whether a short form means the company here, and not the place, person or word that it also is."""
-        text, read = " ".join(name.words), self._read
-        if text in lexicon.places() or text in NOT_COMPANIES or text in lexicon.INSTITUTIONS:
-            exact = spelling(name.words) == spelling(entry.stem) and text not in lexicon.countries()
-            return cues.acts(read, name.end) or (
-                exact and cues.is_subject(read, name.end) and text not in NOT_COMPANIES
-            )
-        if len(name.words) > 1:
-            return True
-        if text in self._people and (name.after_role or cues.speaks(read, name.end)):
-            return False
-        if not kinds.is_ordinary(text):
-            return True
-        if self._in_headline(name.start):
-            following = read[name.end : name.end + 40].lstrip("\0 ")
-            if read[name.start].islower() or re.match(r"(?i)prices?\b", following):
-                return False
-            return entry.stem[0].startswith(text) and (text not in GENERIC or not following[:1].isupper())
-        return (
-            not self._begins_sentence(name.start)
-            or cues.is_subject(read, name.end)
-            or (
-                text not in GENERIC
-                and not re.match(r" [a-z]+s (?:were|are|have)\b| prices?\b", read[name.end : name.end + 30])
-            )
-        )
+            return tokens[:length]
+        return []
 
     def _resolve(self) -> None:
-        """Settle the open names that are short forms of companies entered so far."""
+        """Settle the open names that are short forms of the companies entered so far."""
         rest = []
-        for name in self._open:
-            capitals = len(name.words) == 1 and self.text[name.start : name.end].isupper()
-            entry = self._roster.find(name.words, capitals=capitals)
-            if entry and self._stands_for(name, entry):
-                self._add(name, entry)
-            elif not entry:
+        for name in (name for name in self._open if name.start not in self._found):
+            entry = self._roster.find(name.words, capitals=self._page.is_acronym(name))
+            if not entry and self._page.in_headline(name.start) and self._match(list(name.tokens)):
+                continue
+            if not entry:
                 rest.append(name)
-        self._open = rest
+            elif usage.stands_for(self._page, name, entry, self._people):
+                self._add(name, entry)
+        self._open = [name for name in rest if spelling(name.words) not in self._bodies]
 
-    def _is_person(self, name: Phrase) -> bool:
-        return name.words[-1] in self._people and not cues.acts(self._read, name.end)
-
-    def _infer(self) -> list[Phrase]:
-        """Enter the names that their context proves. Returns those that it only suggests, once each."""
-        self._resolve()
-        asked: dict[tuple[str, ...], Phrase] = {}
+    def _infer(self) -> list[tuple[Phrase, int]]:
+        """Enter the names that their context proves. Returns those that it only suggests, and how strongly."""
+        page = self._page
+        uses: dict[tuple[str, ...], list[tuple[Phrase, int]]] = {}
         for name in self._open:
             kind = kinds.of(name.words, name.stem)
-            if kind in (Kind.PLACE, Kind.OTHER) or self._is_person(name) or len(spelling(name.words)) < 2:
+            if kind in (Kind.PLACE, Kind.OTHER) or name.after_role or len(spelling(name.words)) < 2:
                 continue
-            strength = cues.strength(self._read, name.start, name.end)
-            if self._read[max(name.start - 4, 0) : name.start].lower() == "the ":  # `the EEP said it`
-                strength = 0
-            if not strength or not kinds.is_distinctive(name.words):
+            if len(name.words) == 1 and name.words[0] in self._people:
                 continue
-            coined = any(not kinds.is_ordinary(word) for word in name.words)
-            acronym = len(name.words) == 1 and self.text[name.start : name.end].isupper()
-            if self._in_headline(name.start):
-                if (strength == 2 and (coined or len(name.words) > 1) and not cues.acts(self._read, name.end)) or (
-                    kind is Kind.TRADE and coined
-                ):
+            strength = cues.strength(page.read, name.start, name.end)
+            coined = kinds.is_coined(name.words)
+            if page.in_headline(name.start):
+                if usage.is_proven_by_headline(page, name, kind, strength):
                     self._enter(name, INFERRED)
-            elif strength == 2 and coined and not acronym:
+            elif not kinds.is_distinctive(name.words) and not (strength == 2 and len(name.words) > 1):
+                continue
+            elif strength == 2 and coined and len(name.words) == 1 and not page.is_acronym(name):
                 self._enter(name, INFERRED)
-            else:
-                asked.setdefault(name.words, name)
-        return [name for name in asked.values() if not self._roster.find(name.words, capitals=False)]
+            elif strength or (kind is not Kind.PERSON and usage.may_be_company(page, name)):
+                uses.setdefault(name.words, []).append((name, strength))
+        asked = (sorted(found, key=lambda use: -use[1])[:_USES_ASKED] for found in uses.values())
+        # With no cue at all, the model takes nearly every acronym for an organisation.
+        telling = (found for found in asked if found[0][1] or not page.is_acronym(found[0][0]))
+        return [use for found in telling if not self._roster.find(found[0][0].words) for use in found]
+
+    def _ordinary_words(self) -> list[Phrase]:
+        """The first use of each open name that is an ordinary word, such as `Target`, with nothing to vouch for it."""
+        page, found = self._page, dict[str, Phrase]()
+        for name in (name for name in self._open if len(name.words) == 1 and not page.in_headline(name.start)):
+            if kinds.is_ordinary(name.words[0]) and possible.ends(page, name, self._people):
+                found.setdefault(name.words[0], name)
+        return [name for name in found.values() if cues.strength(page.read, name.start, name.end) < 2]
 
     def questions(self) -> list[tuple[str, int, int]]:
         """For `english.labels`."""
-        found = []
-        for name in self._asked:
-            start = self.text.rfind(" ", 0, max(name.start - _CONTEXT, 0)) + 1
-            start = max(start, name.start - 2 * _CONTEXT, self.text.rfind("\n", start, name.start) + 1)
-            snippet = self.text[start : name.end + _CONTEXT].partition("\n")[0]
-            if len(snippet) == name.end + _CONTEXT - start:
-                snippet = snippet[: max(snippet.rfind(" "), name.end - start)]
-            found.append((snippet, name.start - start, name.end - start))
-        return found
+        return [self._page.snippet(name) for name in (*(name for name, _ in self._asked), *self._doubted)]
 
     def spans(self, labels: list[str]) -> list[Span]:
         """All mentions, given the model's answers to `questions`."""
-        for name, label in zip(self._asked, labels, strict=True):
-            if label == "ORG":
+        page = self._page
+        votes: dict[tuple[str, ...], list[tuple[Phrase, int, str]]] = {}
+        for (name, strength), label in zip(self._asked, labels, strict=False):
+            votes.setdefault(name.words, []).append((name, strength, label))
+        for words, cast in sorted(votes.items(), key=lambda item: -len(item[0])):
+            (name, strength, _), said = cast[0], [label for _, _, label in cast]
+            if usage.is_company_by(page, name, strength, said) and not self._roster.find(words):
                 self._enter(name, INFERRED)
-        entered = {start for start, _, _ in self._found}
-        self._open = [name for name in self._open if name.start not in entered]
         self._resolve()
-        found = [(start, end, entry.name, entry.ticker, entry.evidence) for start, end, entry in self._found]
-        for name in self._open:
-            found += [(name.start, end, self.text[name.start : end], None, POSSIBLE) for end in self._ends(name)]
-        return [
-            Span(start, end, bisect_right(self._starts, start), *rest)
-            for start, end, *rest in sorted(found, key=lambda span: span[:2])
-        ]
-
-    def _ends(self, name: Phrase) -> list[int]:
-        """Where a known company's name could end, if it began this one: `Arvo` in `Arvo Cloud Summit`."""
-        kind = kinds.of(name.words, name.stem)
-        if kind in (Kind.PLACE, Kind.OTHER) or name.after_role or (len(name.words) == 1 and self._is_person(name)):
-            return []
-        ends = []
-        for length in range(1, len(name.tokens) + 1):
-            part, whole = phrases.phrase(name.tokens[:length]), length == len(name.tokens)
-            last = part.tokens[-1]
-            if not whole and (kind is Kind.PERSON or last.key == "," or last.key in SMALL_WORDS):
-                continue
-            if not whole and kinds.of(part.words, part.stem) in (Kind.PLACE, Kind.OTHER):
-                continue
-            if length == 1 and (
-                len(last.key) < 2 or (kinds.is_ordinary(last.key) and not self._is_proper(part, whole))
-            ):
-                continue
-            ends += [part.end, part.end + last.owns] if last.owns else [part.end]
-        return ends
-
-    def _is_proper(self, name: Phrase, whole: bool) -> bool:
-        """Whether an ordinary word is used as a name: `shoppers at Target`, `Target said`."""
-        if not whole or name.words[0] in GENERIC or name.words[0] in SMALL_WORDS:
-            return False
-        if self._in_headline(name.start):
-            return (self._begins_sentence(name.start) and cues.is_subject(self._read, name.end)) or bool(
-                cues.strength(self._read, name.start, name.end)
-            )
-        return not self._begins_sentence(name.start) or cues.is_subject(self._read, name.end)
+        answers = zip(self._doubted, labels[len(self._asked) :], strict=True)
+        refused = {name.words for name, label in answers if not possible.is_proper_by(page, name, label)}
+        found = [(name.start, name.end, e.name, e.ticker, e.evidence) for name, e in self._found.values()]
+        unsure = [name for name in self._open if name.words not in refused]
+        inferred = [name for name, entry in self._found.values() if entry.evidence == INFERRED]
+        found += possible.names(page, unsure, inferred, self._people)
+        found += possible.lone_tickers(page, {end for _, end, *_ in found})
+        found.sort(key=lambda span: span[:2])
+        return [Span(start, end, page.sentence(start), name, ticker, how) for start, end, name, ticker, how in found]

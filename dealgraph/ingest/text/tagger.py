@@ -7,7 +7,6 @@ from itertools import islice
 
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.text import english, lexicon
-from dealgraph.ingest.text.evidence import POSSIBLE
 from dealgraph.ingest.text.story import Span, Story
 
 WORDS_KEPT = 30
@@ -35,9 +34,8 @@ def _words(text: str, spans: list[Span]) -> str | None:
     """The commonest content words. A capitalised word counts only in a headline, and if it is in the dictionary."""
     pieces, done = [], 0
     for span in spans:
-        if span.evidence != POSSIBLE:
-            pieces.append(text[done : span.start])
-            done = span.end
+        pieces.append(text[done : span.start])
+        done = max(done, span.end)
     title, _, body = " ".join([*pieces, text[done:]]).partition("\n")
     counts = Counter(word for word in _WORD.findall(body) if word.islower())
     ordinary = (word.lower() for word in _WORD.findall(body if body.isupper() else title))
