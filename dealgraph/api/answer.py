@@ -40,3 +40,8 @@ def as_list(value: Any) -> list[Any]:
 def percent(chance: float) -> str:
     """Never 0% or 100%: no model is that sure."""
     return ">99%" if chance > 0.99 else "<1%" if chance < 0.01 else f"{chance:.0%}"
+
+
+def figure(value: float) -> str:
+    """A metric: a share or a correlation to three places, an error in millions to none."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3f}"

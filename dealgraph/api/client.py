@@ -7,7 +7,24 @@ from typing import Concatenate, ParamSpec, Self
 
 import pandas as pd
 
-from dealgraph.api import activity, explanation, judging, lists, loading, profile, querying, scoring, upkeep
+from dealgraph.api import (
+    activity,
+    changes,
+    explanation,
+    histories,
+    judging,
+    lists,
+    loading,
+    networks,
+    outlooks,
+    profile,
+    querying,
+    scoring,
+    searching,
+    surroundings,
+    upkeep,
+    watching,
+)
 from dealgraph.api.answer import Answer
 from dealgraph.api.connecting import connect
 from dealgraph.errors import PartialError
@@ -61,6 +78,24 @@ class DealGraph:
     contagion = _method(activity.contagion)
     explain = _method(explanation.explain)
     company = _method(profile.company)
+    network = _method(networks.network)
+    network_features = _method(networks.network_features)
+    outlook = _method(outlooks.outlook)
+    watch = _method(watching.watch)
+    watchlist = _method(watching.watchlist)
+    changes = _method(changes.changes)
+    search = _method(searching.search)
+    neighbourhood = _method(surroundings.neighbourhood)
+    links = _method(surroundings.links)
+    paths = _method(surroundings.paths)
+    stories = _method(surroundings.stories)
+    deals = _method(histories.deals)
+    odds = _method(histories.odds)
+    accounts = _method(histories.accounts)
+    technologies = _method(histories.technologies)
+    refreshes = _method(upkeep.refreshes)
+    schedule = _method(upkeep.schedule)
+    backtests = _method(upkeep.backtests)
     cypher = _method(querying.cypher)
     review_names = _method(judging.review_names)
     merge_names = _method(judging.merge_names)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-from dealgraph.api.answer import Row
+from dealgraph.api.answer import Row, figure
 from dealgraph.jobs.backtests.harness import Backtest
 
 _STYLE = """
@@ -36,7 +36,7 @@ def page(result: Backtest) -> str:
 
 def _table(rows: Sequence[Row], columns: Sequence[str]) -> str:
     def cell(value: object) -> str:
-        return f"{value:.3f}" if isinstance(value, float) else escape("" if value is None else str(value))
+        return figure(value) if isinstance(value, float) else escape("" if value is None else str(value))
 
     head = "".join(f"<th>{escape(column.replace('_', ' '))}</th>" for column in columns)
     body = "".join(f"<tr>{''.join(f'<td>{cell(row[column])}</td>' for column in columns)}</tr>" for row in rows)
@@ -58,7 +58,7 @@ def _intervals(result: Backtest, metric: str) -> str:
         if kind == "baseline":
             marks.append(f'<line class="reference" x1="{x(row[metric])}" x2="{x(row[metric])}" y2="{height}"/>')
         marks.append(
-            f'<text y="{y + 4}">{escape(row["model"])}</text><text x="305" y="{y + 4}">{row[metric]:.3f}</text>'
+            f'<text y="{y + 4}">{escape(row["model"])}</text><text x="305" y="{y + 4}">{figure(row[metric])}</text>'
             f'<line x1="{x(row[f"{metric}_low"])}" x2="{x(row[f"{metric}_high"])}" y1="{y}" y2="{y}"/>'
             f'<circle class="{kind}" cx="{x(row[metric])}" cy="{y}" r="4"/>'
         )

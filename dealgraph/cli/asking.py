@@ -126,7 +126,7 @@ def cypher(
 @app.command()
 def backtest(
     context: Context,
-    task: Annotated[str, Argument(help="patents or acquirers.")],
+    task: Annotated[str, Argument(help="buyers, targets, patents, acquirers, exits or profit.")],
     years: Annotated[str | None, Option(metavar="A-B", help="The years to test on.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also draw it as a page.")] = None,
     form: Form = Format.table,

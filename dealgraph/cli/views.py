@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dealgraph.api.answer import Answer, Row, percent
+from dealgraph.api.answer import Answer, Row, figure, percent
 from dealgraph.cli import output
 
 View = Callable[[Answer], None]
@@ -51,6 +51,7 @@ def status(answer: Answer) -> None:
     titles = {
         "sources": "Sources (joined: the share of its companies that another source has too)",
         "runs": "Current runs",
+        "refreshes": "Latest refreshes",
         "unjoined": "Biggest companies that only one source has (see `dealgraph names review`)",
     }
     for rows in output.groups(answer.rows, "section"):
@@ -66,14 +67,15 @@ def backtest(answer: Answer) -> None:
     """The metrics that have intervals, then the others, a few to a table."""
     headline = [name for name in answer.columns if f"{name}_low" in answer.columns]
     rows = [
-        {"model": row["model"]} | {m: f"{row[m]:.3f} ({row[m + '_low']:.3f}-{row[m + '_high']:.3f})" for m in headline}
+        {"model": row["model"]}
+        | {m: "{} ({}-{})".format(*(figure(row[m + end]) for end in ("", "_low", "_high"))) for m in headline}
         for row in answer.rows
     ]
     output.table(rows, ["model", *headline])
     others = [name for name in answer.columns[1:] if name.removesuffix("_low").removesuffix("_high") not in headline]
     for at in range(0, len(others), 3):
         print()
-        rounded = [{k: f"{v:.3f}" if isinstance(v, float) else v for k, v in row.items()} for row in answer.rows]
+        rounded = [{k: figure(v) if isinstance(v, float) else v for k, v in row.items()} for row in answer.rows]
         output.table(rounded, ["model", *others[at : at + 3]])
 
 
