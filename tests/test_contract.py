@@ -13,7 +13,8 @@ each_job = pytest.mark.parametrize("job", JOBS)
 
 
 def ask(dg, job, name):
-    return dg.acquirers(name) if job == "hawkes" else dg.targets(name, model=job)
+    own = {"hawkes": dg.acquirers, "network": dg.network, "outlook": dg.outlook}
+    return own[job](name) if job in own else dg.targets(name, model=job)
 
 
 def files(write, order):
@@ -24,6 +25,13 @@ def files(write, order):
             f"Firm {n % 30},T{random.integers(9)},2000,{random.random()}" for n in range(90)
         ],
         "name,categories": [f"Firm {n},c{n % 3}|c{n % 5}" for n in range(70)],
+        "article_id,published,company,sentence": [
+            f"{n // 3},{2008 + n // 3 % 4}-{1 + n // 12 % 12:02}-15,Firm {random.integers(20)},{random.integers(2)}"
+            for n in range(300)
+        ],
+        "company,fiscal_year,revenue,profit": [
+            f"Firm {n % 20},{2005 + n // 20},{100 + n},{random.integers(-5, 30)}" for n in range(140)
+        ],
     }
     return [
         write(f"{at}.csv", "\n".join([header, *rows[::order]])) for at, (header, rows) in enumerate(tables.items())
@@ -40,6 +48,8 @@ def test_empty_input_is_no_data(dg, job):
 @each_job
 def test_one_company(dg, write, job):
     write("p.csv", "company,technology,year,weight\nArvo,T1,2000,1\n")
+    write("m.csv", "article_id,published,company\n1,2011-05-01,Arvo\n")
+    write("f.csv", "company,fiscal_year,revenue,profit\nArvo,2011,0,0\n")
     dg.ingest(write("d.csv", "acquirer,target,date\nArvo,B,2010-05-01\nArvo,C,2012-05-01\n").parent)
     assert dg.refresh(job)["status"][0] == "published"
     assert np.isfinite(ask(dg, job, "Arvo").select_dtypes("number")).all(axis=None)
@@ -76,6 +86,6 @@ def test_a_fit_that_did_not_converge_is_not_published_and_the_last_run_stays(dg,
     monkeypatch.setitem(choosing.CHOICES, "most_steps", [2])
     monkeypatch.setitem(choosing.CHOICES, "tolerance", [-1])
     with pytest.raises(PartialError, match="did not converge") as caught:
-        dg.refresh(as_of="2012-01-01")
-    assert caught.value.done["status"].tolist() == ["published", "published", "failed"]
+        dg.refresh(["mass", "hawkes", "network"], as_of="2012-01-01")
+    assert caught.value.done["status"].tolist() == ["published", "failed", "published"]
     assert dg.acquirers().equals(before)

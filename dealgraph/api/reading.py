@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dealgraph.api.lookup import Directory
 from dealgraph.errors import MissingDataError
-from dealgraph.graph import directory, runs, stamp
+from dealgraph.graph import runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.ingest import sync
 from dealgraph.ingest.ledger import Ledger
@@ -32,7 +32,7 @@ class Reading:
 
     @cached_property
     def directory(self) -> Directory:
-        return Directory(directory.read(self.graph, self.state))
+        return Directory.of(self.graph, self.state)
 
     @cached_property
     def current(self) -> dict[str, runs.Run]:
@@ -43,11 +43,11 @@ class Reading:
             raise MissingDataError(f"The {job} job has published no scores. Run `dealgraph refresh {job}`.")
         return self.current[job]
 
-    def has_files(self, run: runs.Run) -> bool:
+    def has_files(self, run: runs.Run | runs.Year) -> bool:
         """False in a workspace that only reads another's graph."""
         return runs.folder(self.graph.workspace, run.id).exists()
 
-    def files(self, run: runs.Run, name: str = "") -> Path:
+    def files(self, run: runs.Run | runs.Year, name: str = "") -> Path:
         """The run's folder, or the file `name` in it."""
         path = runs.folder(self.graph.workspace, run.id) / name
         if not path.exists():

@@ -14,14 +14,15 @@ from dealgraph.graph.connection import Graph
 from dealgraph.graph.snapshot import History
 from dealgraph.jobs.backtests import record
 
-BACKTESTS = ("patents", "acquirers")
+BACKTESTS = ("patents", "acquirers", "profit")
 
 
 def refresh(graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str | None = None) -> Answer:
     """Run the named jobs, or all, where their inputs have changed. With `as_of`, on facts dated before that day."""
+    from dealgraph.api.refreshing import logged
     from dealgraph.jobs.refresh import refresh as run
 
-    done = list(run(graph, as_list(jobs), None if as_of is None else as_date(as_of, "--as-of")))
+    done = logged(graph, run(graph, as_list(jobs), None if as_of is None else as_date(as_of, "--as-of")))
     notes = [f"{each.job}: {note}" for each in done if each.status != "failed" for note in each.notes]
     errors = [f"{each.job} failed: {' '.join(each.notes)}" for each in done if each.status == "failed"]
     return Answer.of([asdict(each) for each in done], notes, errors)

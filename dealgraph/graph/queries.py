@@ -1,14 +1,11 @@
 """The product's own questions to the graph. Values travel as parameters, never as text."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from neo4j.graph import Node, Path, Relationship
 from neo4j.spatial import Point
 from neo4j.time import Date, DateTime, Duration, Time
 
-from dealgraph.errors import InputError
-from dealgraph.graph import guard
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import Element
 
@@ -22,7 +19,9 @@ def plain(value: Any) -> Any:
         case Node():
             return {"labels": sorted(value.labels), **plain(dict(value))}
         case Relationship():
-            return {"relationship": value.type, **plain(dict(value))}
+            ends = {"start": value.start_node, "end": value.end_node}  # empty unless the query returns them too
+            known = {end: node.get("id") for end, node in ends.items() if node}
+            return {"relationship": value.type, **known, **plain(dict(value))}
         case Path():
             return {"nodes": plain(list(value.nodes)), "relationships": plain(list(value.relationships))}
         case Date() | DateTime() | Time():
@@ -38,14 +37,6 @@ def plain(value: Any) -> Any:
 
 def _rows(graph: Graph, statement: str, **parameters: Any) -> list[Row]:
     return [plain(row) for row in graph.read(statement, **parameters)]
-
-
-def user_query(graph: Graph, statement: str, parameters: Mapping[str, Any]) -> tuple[list[str], list[Row]]:
-    guard.check(statement)
-    columns, records = graph.read_untrusted(statement, parameters, MAX_ROWS + 1)
-    if len(records) > MAX_ROWS:
-        raise InputError(f"The query returns more than the limit of {MAX_ROWS:,} rows. Add SKIP and LIMIT.")
-    return columns, [plain(dict(record)) for record in records]
 
 
 def profile(graph: Graph, company: str) -> Row:

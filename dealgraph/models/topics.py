@@ -6,7 +6,8 @@ import polars as pl
 TOPICS = 5
 LEAST_DOCUMENTS = 10
 MOST_WORDS = 2_000
-MOST_FITTED = 1_000  # documents; the others get their shares from the topics of these
+STARTS = 3  # one often joins two trades and leaves a topic empty
+MOST_FITTED = 500  # documents; the others get their shares from the topics of these
 
 
 def topic_shares(documents: pl.Series) -> pl.DataFrame:
@@ -24,7 +25,8 @@ def topic_shares(documents: pl.Series) -> pl.DataFrame:
         return pl.DataFrame()
     counts.data = np.log2(1 + counts.data)  # so that the most covered companies do not get the topics to themselves
     fitted = np.random.default_rng(0).permutation(len(documents))[:MOST_FITTED]
-    model = LatentDirichletAllocation(TOPICS, max_iter=10, max_doc_update_iter=30, random_state=0).fit(counts[fitted])
+    starts = (LatentDirichletAllocation(TOPICS, max_doc_update_iter=30, random_state=seed) for seed in range(STARTS))
+    model = min((each.fit(counts[fitted]) for each in starts), key=lambda each: each.bound_)  # its perplexity
     words, weights = counter.get_feature_names_out(), model.components_
     telling = weights**2 / weights.sum(axis=0)  # common in the topic, and rare outside it
     names = [f"news topic {n} ({', '.join(words[np.argsort(-row)[:3]])})" for n, row in enumerate(telling, 1)]

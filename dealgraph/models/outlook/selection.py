@@ -6,7 +6,6 @@ from scipy.stats import rankdata
 from dealgraph.models.pairs import Floats
 
 MOST_VARIATION = 0.3  # of a correlation across thresholds, as a share of its size
-SIMILARITY_PENALTY = 0.5
 
 
 def select(features: Floats, target: Floats, count: int) -> list[int]:
@@ -21,10 +20,9 @@ def select(features: Floats, target: Floats, count: int) -> list[int]:
     # 3. Greedily, the most importance less similarity to those chosen (Geng et al.).
     worth = np.where(kept, importance / max(importance[kept].max(initial=0), 1e-12), 0)
     chosen: list[int] = []
-    while len(chosen) < count and worth.max(initial=0) > 0:
+    while len(chosen) < count and worth.max(initial=0) > 1e-9:
         chosen.append(int(worth.round(9).argmax()))
-        worth -= SIMILARITY_PENALTY * np.abs(ranks[0, :, chosen[-1]] @ ranks[0])
-        worth[chosen] = 0
+        worth -= np.abs(ranks[0, :, chosen[-1]] @ ranks[0])
     return chosen
 
 
