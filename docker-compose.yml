@@ -1,4 +1,4 @@
-# A Neo4j server for dealgraph. See docs/database.md.
+# dealgraph on a Neo4j server. See docs/serving.md.
 services:
   neo4j:
     image: neo4j:5.26
@@ -17,5 +17,28 @@ services:
       interval: 5s
       retries: 24
 
+  dealgraph:
+    build: .
+    init: true
+    restart: unless-stopped
+    depends_on:
+      neo4j:
+        condition: service_healthy
+    environment:
+      NEO4J_URI: bolt://neo4j:7687
+      NEO4J_PASSWORD: "${NEO4J_PASSWORD}"
+      # Not required here, so that `neo4j` can be started alone; without it the server says why it will not start.
+      DEALGRAPH_TOKEN: "${DEALGRAPH_TOKEN:-}"
+    ports:
+      - 127.0.0.1:8750:8750
+    volumes:
+      - workspace:/workspace
+      - "${DEALGRAPH_INBOX:-./inbox}:/workspace/inbox:ro"
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8750/api/health')"]
+      interval: 5s
+      start_period: 2m
+
 volumes:
   neo4j-data:
+  workspace:

@@ -1,6 +1,7 @@
 """The one path to the database: Cypher over Bolt, to a Neo4j server or to the embedded engine."""
 
 import json
+import logging
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -20,6 +21,7 @@ from dealgraph.workspace import Workspace
 
 T = TypeVar("T")
 USER_QUERY_SECONDS = 60
+logging.getLogger("neo4j").addHandler(logging.NullHandler())  # or it prints each failure before it raises it
 
 
 class RefusedError(DatabaseError):

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from dealgraph.errors import InputError
 from dealgraph.graph import guard
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.queries import Row, plain
@@ -11,5 +12,8 @@ from dealgraph.graph.queries import Row, plain
 def run(graph: Graph, statement: str, parameters: Mapping[str, Any], limit: int) -> tuple[list[str], list[Row]]:
     """The columns, and the first `limit` rows."""
     guard.check(statement)
-    columns, records = graph.read_untrusted(statement, parameters, limit)
+    try:
+        columns, records = graph.read_untrusted(statement, parameters, limit)
+    except (OverflowError, UnicodeError) as error:
+        raise InputError("The database takes only valid Unicode, and whole numbers of up to 64 bits.") from error
     return columns, [plain(dict(record)) for record in records]

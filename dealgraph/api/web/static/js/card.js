@@ -4,7 +4,11 @@ import { h, prose, put } from "./dom.js";
 import { exportButton } from "./export.js";
 import { count, day } from "./format.js";
 
-export const failure = (error) => h("p.message.error", { role: "alert" }, prose(error.message));
+export function failure(error) {
+  if (error instanceof TypeError) console.error(error); // a fault of the page's own
+  return h("p.message.error", { role: "alert" }, prose(error.message));
+}
+
 export const message = (text) => h("p.message", {}, prose(text));
 
 function footnotes(notes) {
@@ -23,6 +27,7 @@ export function card({ title, about, span = 6, optional = false, empty = "Nothin
     .then((answer) => {
       const { rows, notes = [], errors = [] } = answer;
       section.hidden = optional && !rows.length;
+      section.dispatchEvent(new Event("answered", { bubbles: true }));
       if (!rows.length) return put(body, [errors, notes, [empty]].find((texts) => texts.length).map(message));
       const dates = new Set(rows.map((row) => row.as_of));
       if (dates.size === 1 && rows[0].as_of) put(dated, `${about ? " · " : ""}as of ${day(rows[0].as_of)}`);
@@ -42,7 +47,16 @@ export function heading(title, about, ...actions) {
   return h("header.page", {}, h("div", {}, h("h1", {}, title), about && h("div.about", {}, about)), h("div.actions", {}, actions));
 }
 
-export const grid = (...cards) => h("div.grid", {}, cards);
+/** Cards, and under them the titles of those that had nothing to show. */
+export function grid(...cards) {
+  const lacking = h("p.lacking");
+  const onanswered = ({ currentTarget }) => {
+    const titles = [...currentTarget.querySelectorAll(".card[hidden]")].map((each) => each.ariaLabel.toLowerCase());
+    put(lacking, titles.length > 0 && `Nothing on file for: ${titles.join(", ")}.`);
+  };
+  return h("div.grid", { onanswered }, cards, lacking);
+}
+
 export const tag = (text, tone) => h("span.tag", { class: tone }, text);
 
 export function figure(title, value, detail, tone) {

@@ -13,13 +13,14 @@ export function oddsChart(rows) {
   const years = rows.map((row) => yearOf(row.as_of));
   const extent = Math.max(...years) - Math.min(...years);
   const dated = (year) => day(new Date((year - 1970) * 365.2425 * 86_400_000).toISOString());
-  const x = extent && extent < 2 ? { values: padded(years, extent / 10), show: dated, least: extent / 3 } : { values: padded(years, extent ? 0.3 : 1.2), ...YEARS };
+  const x = extent && extent < 2 ? { values: padded(years, extent / 10), show: dated, least: extent / 3 } : { values: padded(years, extent ? extent / 10 : 1.2), ...YEARS };
   const y = { values: rows.map((row) => row.probability), ...PERCENTS };
-  return plot({ title: "Deal odds over time", x, y, legend: series.map(([key]) => key) }, (x, y) =>
+  return plot({ title: "Deal odds over time", x, y, height: 230, legend: series.map(([key]) => key) }, (x, y) =>
     series.map(([[name, tone], own]) => {
       const points = own.map((row) => [x(yearOf(row.as_of)), y(row.probability)]);
       const dots = own.map((row, at) => dot(...points[at], tone, `${name}: ${percent(row.probability)} as of ${day(row.as_of)}`));
-      return [line(points, tone), dots];
+      const [right, top] = points.at(-1);
+      return [line(points, tone), dots, svg("text", { class: `value ${tone}`, x: right + 8, y: top + 4 }, percent(own.at(-1).probability))];
     }),
   );
 }

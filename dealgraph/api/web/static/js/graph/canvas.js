@@ -38,7 +38,7 @@ export async function canvas({ signal, onselect, onopen }) {
   await library("cytoscape/cytoscape.min.js", "layout-base/layout-base.js", "cose-base/cose-base.js", "cytoscape-fcose/cytoscape-fcose.js");
   await document.fonts.load("12px Inter");
   const element = h("div.canvas", { role: "img", "aria-label": "The graph. The lists beside and below it hold the same companies and links." });
-  const cy = cytoscape({ container: element, style: style(), minZoom: 0.15, maxZoom: 3, boxSelectionEnabled: false });
+  const cy = cytoscape({ container: element, style: style(), layout: { name: "preset", fit: false }, minZoom: 0.15, maxZoom: 3, boxSelectionEnabled: false });
   let layout = null;
 
   function light(node) {

@@ -12,7 +12,7 @@ import { companyLink, remember } from "../places.js";
 import { table } from "../table.js";
 
 const SIZES = [5, 8, 15, 30, 60];
-const DEFAULT = { top: 8, hide: "MASS_SIMILAR,GCN_SIMILAR" };
+const MODELS = ["MAY_ACQUIRE", "MASS_SIMILAR", "GCN_SIMILAR"];
 const COLUMNS = ["source", "source_id", "relationship", "target", "target_id", "year", "score", "date"];
 
 async function firstHubs(names) {
@@ -30,10 +30,10 @@ function linkTable(rows) {
 export default async function ({ query, signal }) {
   let hubs = (await firstHubs(query.getAll("c"))).map((row) => ({ id: row.company_id, name: row.company }));
   let [links, selected, loading] = [[], hubs[0], 0];
-  let top = SIZES.find((size) => size === Number(query.get("top"))) ?? DEFAULT.top;
+  let top = SIZES.find((size) => size === Number(query.get("top"))) ?? SIZES[1];
   const filters = {
     year: Number(query.get("year")) || null,
-    hidden: new Set((query.get("hide") ?? DEFAULT.hide).split(",").filter((name) => Object.hasOwn(RELATIONSHIPS, name))),
+    hidden: query.has("hide") ? new Set(query.get("hide").split(",").filter((name) => Object.hasOwn(RELATIONSHIPS, name))) : null,
     least: Number(query.get("least")) || 0,
   };
   const [legend, details, roster, listed] = [h("div.toggles"), h("div.details"), h("ul.roster"), h("div")];
@@ -48,7 +48,9 @@ export default async function ({ query, signal }) {
       const loaded = await scene.load(hubs, top);
       if (turn !== loading || signal.aborted) return;
       links = loaded;
-      put(legend, Object.keys(RELATIONSHIPS).filter((name) => links.some((link) => link.relationship === name)).map(toggle));
+      const present = Object.keys(RELATIONSHIPS).filter((name) => links.some((link) => link.relationship === name));
+      filters.hidden ??= new Set(MODELS.filter((name) => present.includes(name)).slice(1)); // one model at a time is plenty
+      put(legend, present.map(toggle));
       draw();
     } catch (error) {
       put(details, failure(error));
@@ -90,6 +92,7 @@ export default async function ({ query, signal }) {
   }
 
   function draw() {
+    if (!filters.hidden) return; // nothing has loaded yet
     const { nodes, edges, rows } = scene.visible(hubs, links, filters);
     const focused = roster.contains(document.activeElement) && document.activeElement.dataset.id;
     picture.show(nodes, edges);

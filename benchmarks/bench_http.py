@@ -1,0 +1,120 @@
+"""Answers over HTTP to 16 clients, beside the Cypher of the stored answer through the bare driver.
+
+`first` asks about each company once, so the server works each answer out; `again` repeats those questions.
+Give workspaces that have been refreshed as arguments, or it builds a small and a large one.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+
+import neo4j
+import numpy as np
+import psutil
+from measuring import DATA, report
+
+from dealgraph import DealGraph
+
+CLIENTS, COMPANIES, WARM_UP = 16, 800, 200
+SOURCES = ("patent-study", "crunchbase-2015")
+CURRENT = "MATCH (r:Run {job: $job, current: true}) MATCH (:Company {id: $id})"
+# For each answer: its address, its job, and Cypher that gives the same companies.
+ANSWERS = {
+    "deals": (
+        "deals?name={}",
+        None,
+        "MATCH (:Company {id: $id})-[e:ACQUIRED]-(o:Company) "
+        "RETURN o.id AS company_id, o.name, e.date, e.price, e.currency, e.origins ORDER BY e.date DESC",
+    ),
+    "targets, mass": (
+        "targets?model=mass&top=5&names={}",
+        "mass",
+        f"{CURRENT}-[e:MASS_SIMILAR]->(o:Company) WHERE e.run = r.id AND e.rank <= 5 "
+        "RETURN o.id AS target_id, o.name, e.rank, e.score, e.shared, e.as_of ORDER BY e.rank",
+    ),
+    "targets, ranker": (
+        "targets?model=ranker&top=5&names={}",
+        "deals",
+        f"{CURRENT}-[e:MAY_ACQUIRE]->(o:Company) WHERE e.run = r.id AND e.rank <= 5 "
+        "RETURN o.id AS target_id, o.name, e.rank, e.score, e.probability, e.as_of ORDER BY e.rank",
+    ),
+}
+
+
+def p95(ask, companies):
+    """Milliseconds, with each client asking again as soon as it has its answer; and the answers."""
+
+    def timed(company):
+        started = time.perf_counter()
+        return ask(company), 1000 * (time.perf_counter() - started)
+
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        answers, times = zip(*pool.map(timed, companies), strict=True)
+    return float(np.percentile(times, 95)), answers
+
+
+def over_http(port, address, own, company):
+    own.connection = getattr(own, "connection", None) or HTTPConnection("127.0.0.1", port)
+    own.connection.request("GET", f"/api/{address.format(company)}")
+    return json.loads(own.connection.getresponse().read())["rows"]
+
+
+def through_driver(driver, query, job, company):
+    with driver.session(database="neo4j") as session:
+        return session.run(query, id=company, job=job).data()
+
+
+def compare(driver, port, address, job, query):
+    buyers = "MATCH (c:Company)-[:ACQUIRED]->() RETURN DISTINCT c.id AS id ORDER BY id"
+    bare = partial(through_driver, driver, query, job)
+    companies = [row["id"] for row in through_driver(driver, buyers, None, None) if bare(row["id"])]
+    if not companies:
+        return None
+    spare = min(WARM_UP, len(companies) // 4)
+    ours, asked = partial(over_http, port, address, threading.local()), companies[spare : spare + COMPANIES]
+    p95(ours, companies[:spare])
+    (first, answers), (peer, expected) = p95(ours, asked), p95(bare, asked)
+    again = p95(ours, asked)[0]
+    field = next(iter(expected[0][0]))
+    same = [
+        {row[field] for row in theirs} <= {row[field] for row in mine}
+        for mine, theirs in zip(answers, expected, strict=True)
+    ]
+    figures = {"driver p95 ms": peer, "first": first, "first ratio": first / peer, "again": again}
+    return {"companies": len(asked), **figures, "again ratio": again / peer, "same": np.mean(same)}
+
+
+def measure(name, home):
+    command = [Path(sys.executable).parent / "dealgraph", "serve", "--home", home, "--port", "0", "--no-schedule"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, DealGraph(home) as dg:
+        try:
+            port = next(int(found[1]) for line in server.stderr if (found := re.search(r"127.0.0.1:(\d+)", line)))
+            engine = dg.graph.engine.running()
+            with neo4j.GraphDatabase.driver(engine["uri"], auth=("reader", engine["reader"])) as driver:
+                for answer, question in ANSWERS.items():
+                    if figures := compare(driver, port, *question):
+                        memory = psutil.Process(server.pid).memory_info().rss / 1e6
+                        yield {"workspace": name, "answer": answer, **figures, "server MB": round(memory)}
+        finally:
+            server.terminate()
+
+
+def built(source):
+    with tempfile.TemporaryDirectory() as home, DealGraph(home) as dg:
+        dg.ingest([path for path in (DATA / source).iterdir() if path.name != "expected-scores.csv"])
+        dg.refresh(["mass", "hawkes", "deals"])
+        yield from measure(source, home)
+        dg.stop()
+
+
+if __name__ == "__main__":
+    given = [measure(Path(home).name, home) for home in sys.argv[1:]]
+    report(f"p95 of {CLIENTS} clients", [row for rows in given or map(built, SOURCES) for row in rows])

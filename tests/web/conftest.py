@@ -1,0 +1,34 @@
+import pytest
+from serving import NASTY, served
+
+from dealgraph import DealGraph
+from dealgraph.api import fiction, watching
+
+
+@pytest.fixture(scope="session")
+def fictional(tmp_path_factory):
+    """The demo's market on an engine of its own, with a late deal and with companies whose names look like code."""
+    folder = tmp_path_factory.mktemp("web")
+    (files := folder / "files").mkdir()
+    for name, table in fiction.market().items():
+        table.write_csv(files / f"{name}.csv")
+    with DealGraph(folder / "home") as dg:
+        dg.ingest(files)
+        dg.refresh("mass")
+        watching.watch(dg.graph, fiction.BUYER)
+        with (folder / "late.csv").open("w") as late:
+            print("acquirer,target,date", file=late)
+            for month, name in enumerate(NASTY, 1):
+                print(f'"{name}",Late {month},2024-0{month}-01', file=late)
+                print(f'{fiction.BUYER},"{name}",2024-0{month}-20', file=late)
+        dg.ingest(folder / "late.csv")
+        dg.refresh(["mass", "hawkes", "network", "outlook"])
+        dg.backtest("acquirers", years="2023")
+        yield dg
+        dg.stop()
+
+
+@pytest.fixture(scope="session")
+def client(fictional):
+    with served(fictional, "--no-schedule") as client:
+        yield client
