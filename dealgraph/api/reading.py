@@ -1,5 +1,6 @@
 """The state of the graph at the start of a question."""
 
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,9 @@ from dealgraph.graph.connection import Graph
 from dealgraph.ingest import sync
 from dealgraph.ingest.ledger import Ledger
 
+# Set by `steady`, which checks afterwards that the graph still stands as it did.
+KNOWN: ContextVar["Reading | None"] = ContextVar("known", default=None)
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -20,6 +24,8 @@ class Reading:
     @classmethod
     def begin(cls, graph: Graph) -> "Reading":
         """Finishes an interrupted update first, unless another command is at work or the graph is not ours."""
+        if (known := KNOWN.get()) and known.graph is graph:
+            return known
         workspace, state = graph.workspace, stamp.read(graph)
         ledger = Ledger.open(workspace)
         ours = state.owner == workspace.id or (state.owner is None and bool(ledger.sources))

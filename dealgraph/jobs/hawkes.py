@@ -19,6 +19,8 @@ from dealgraph.models.hawkes.process import Hawkes
 from dealgraph.models.pairs import Flags
 
 FEW_REPEAT_DEALS = 300
+# The fit is too sure that quiet buyers stay quiet, so a chance below the mean moves this far towards it.
+QUIET_LIFT = 0.2
 LEAST_DEALS_CAUSED = 0.1  # for a pair to go into the graph
 
 
@@ -60,10 +62,11 @@ def forecasts(known: Buyers, model: Hawkes, paths: int | None = None) -> pl.Data
 
     simulated, expected = forecast.simulate(model, paths=paths), forecast.expected_counts(model)
     alive = survival.still_buying(model, known.deals, known.sold)
-    probability = simulated.probability * alive
+    lift = QUIET_LIFT * np.maximum(simulated.probability.mean() - simulated.probability, 0)
+    probability = (simulated.probability + lift) * alive
     columns = {
         "probability": probability,
-        "expected": expected * alive,
+        "expected": (expected + lift) * alive,
         "low": simulated.low * (probability >= 0.9),
         "high": simulated.high * (probability > 0.1),
         "alive": alive,
@@ -159,4 +162,4 @@ def _save(folder: Path, known: Buyers, model: Hawkes) -> None:
     pl.DataFrame(table).write_parquet(folder / "industry.parquet")
 
 
-JOB = Job("hawkes", buyers.READS, _run, {"decay": ("auto", 0.1, 0.5, 1, 2, 5, 10)}, version=2)
+JOB = Job("hawkes", buyers.READS, _run, {"decay": ("auto", 0.1, 0.5, 1, 2, 5, 10)}, version=3)

@@ -62,8 +62,7 @@ def topics(snapshot: Snapshot, companies: pl.Series) -> pl.DataFrame:
 
     Null for a company with no text. With too little text to learn from, there are no columns.
     """
-    texts = snapshot.table("articles").drop_nulls("words")
-    if texts.is_empty():
+    if companies.is_empty() or (texts := snapshot.table("articles").drop_nulls("words")).is_empty():
         return pl.DataFrame()
     theirs = snapshot.table("mentions").filter(pl.col("company").is_in(companies.implode()))
     theirs = theirs.join(texts.drop("date"), on="article").sort("date", "article")

@@ -28,9 +28,9 @@ def published(data: Accounts, contest: "Contest", verdict: "Verdict", year: int)
 
 
 def _run(snapshot: Snapshot, settings: Settings) -> Result:
-    from dealgraph.models.outlook.contest import Contest
-
     data = accounts.of(snapshot, settings, accounts.Networks())
+    from dealgraph.models.outlook.contest import Contest  # slow to load, so only once there are accounts
+
     # A company that is a year behind the others may just report later. One further behind has left the data.
     newest = data.rows.unique("company", keep="last").filter(pl.col("fiscal_year") >= data.latest - 1)
     parts, notes = [], []
