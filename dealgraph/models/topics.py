@@ -23,6 +23,8 @@ def topic_shares(documents: pl.Series) -> pl.DataFrame:
         counts = counter.fit_transform(documents)
     except ValueError:  # no word is left
         return pl.DataFrame()
+    if counts.shape[1] < TOPICS:
+        return pl.DataFrame()
     counts.data = np.log2(1 + counts.data)  # so that the most covered companies do not get the topics to themselves
     fitted = np.random.default_rng(0).permutation(len(documents))[:MOST_FITTED]
     starts = (LatentDirichletAllocation(TOPICS, max_doc_update_iter=30, random_state=seed) for seed in range(STARTS))
