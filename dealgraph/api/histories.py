@@ -13,15 +13,7 @@ from dealgraph.graph.connection import Graph
 @steady
 def deals(graph: Graph, name: str) -> Answer:
     """The deals in which a company was buyer or target, the newest first."""
-    company = Reading.begin(graph).directory.find(name)
-    rows = [
-        {"date": deal["date"], "role": role, "company": deal["name"], "company_id": deal["id"]}
-        | {field: deal[field] for field in ("price", "currency", "origins")}
-        for role, outgoing in (("bought", True), ("bought by", False))
-        for deal in walks.links(graph, company["id"], schema.ACQUIRED.name, outgoing, [])
-    ]
-    rows.sort(key=lambda row: (row["date"], row["company_id"]), reverse=True)
-    return Answer(("date", "role", "company", "company_id", "price", "currency", "origins"), rows)
+    return Answer(walks.DEAL, walks.deals(graph, Reading.begin(graph).directory.find(name)["id"]))
 
 
 @steady

@@ -57,7 +57,19 @@ class Graph:
 
     def read(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
         _log(statement)
-        return self._session(lambda session: [dict(row) for row in session.run(statement, parameters)])
+
+        def work(session: neo4j.Session) -> list[dict[str, Any]]:
+            return [dict(row) for row in session.run(statement, parameters)]
+
+        # Asking after the engine costs as much as a small read, and a read can safely be sent again.
+        engine = self._engine_state
+        try:
+            return self._session(work)
+        except DatabaseError:
+            self._follow_engine()
+            if engine is None or engine == self._engine_state:
+                raise
+        return self._session(work)
 
     def write(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
         """Run one statement in one transaction."""
@@ -66,6 +78,7 @@ class Graph:
         def work(transaction: neo4j.ManagedTransaction) -> list[dict[str, Any]]:
             return [dict(row) for row in transaction.run(statement, parameters)]
 
+        self._follow_engine()
         return self._session(lambda session: session.execute_write(work), writes=True)
 
     def read_untrusted(
@@ -120,10 +133,14 @@ class Graph:
         except DriverError as error:
             raise DatabaseError(f"Cannot use {where}: {error}") from error
 
-    def _driver(self) -> neo4j.Driver:
+    def _follow_engine(self) -> None:
+        """Drop the connections to an engine that has been stopped, killed or restarted."""
         with self._connecting:
             if self._engine_state and self.engine.running() != self._engine_state:
-                self.close()  # stopped, killed or restarted since the last statement
+                self.close()
+
+    def _driver(self) -> neo4j.Driver:
+        with self._connecting:
             self._shared = self._shared or self._connect("root")
             return self._shared
 

@@ -20,6 +20,7 @@ _THROUGH_ROUND = {
     True: "-[:INVESTED_IN]->(e:Round)<-[:RAISED]-",
     False: "-[:RAISED]->(e:Round)<-[:INVESTED_IN]-",
 }
+DEAL = ("date", "role", "company", "company_id", "price", "currency", "origins")
 # Each kind of chain: its relationships and its greatest length. Stories and technologies are hubs, so theirs are short.
 CHAINS = {
     "ownership": ("ACQUIRED|SUBSIDIARY_OF|RAISED|INVESTED_IN", 8),
@@ -31,6 +32,17 @@ CHAINS = {
 def links(graph: Graph, company: str, relationship: str, outgoing: bool, runs: Sequence[str]) -> list[Row]:
     """A company's links, with the `id`, `name` and `facts` of the other end. Scores must be of one of `runs`."""
     return _links(graph, [company], relationship, outgoing, runs, "")
+
+
+def deals(graph: Graph, company: str) -> list[Row]:
+    """The newest first."""
+    found = graph.read(
+        "MATCH (c:Company {id: $id})-[e:ACQUIRED]-(o:Company) "
+        "RETURN collect([toString(e.date), CASE startNode(e).id WHEN $id THEN 'bought' ELSE 'bought by' END, "
+        "o.name, o.id, e.price, e.currency, e.origins]) AS found",
+        id=company,
+    )
+    return [dict(zip(DEAL, deal, strict=True)) for deal in sorted(found[0]["found"], key=lambda d: d[:4], reverse=True)]
 
 
 def among(graph: Graph, companies: list[str], relationship: str, runs: Sequence[str]) -> list[Row]:
@@ -49,11 +61,11 @@ def _links(
         f"UNWIND $ids AS id MATCH (c:Company {{id: id}}) MATCH (c){pattern}(o:Company) "
         f"WHERE (e.run IS NULL OR e.run IN $runs) {condition}"
         f"RETURN collect([id, o.id, o.name, o.facts, {year}, {score}, toString(coalesce(e.date, e.since, e.as_of)), "
-        "e.price, e.currency, e.origins]) AS found",
+        "e.price]) AS found",
         ids=companies,
         runs=list(runs),
     )
-    fields = ("from", "id", "name", "facts", "year", "score", "date", "price", "currency", "origins")
+    fields = ("from", "id", "name", "facts", "year", "score", "date", "price")
     return [dict(zip(fields, link, strict=True)) for link in found[0]["found"]]
 
 

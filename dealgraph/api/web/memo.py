@@ -5,7 +5,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 
-from starlette.concurrency import run_in_threadpool
+from anyio import to_thread
 
 from dealgraph.api.answer import Answer
 from dealgraph.graph import edition
@@ -15,59 +15,55 @@ ROWS_KEPT = 100_000
 
 
 class Memo:
-    """Used from the event loop alone, so it needs no locks of threads."""
+    """Used from the event loop alone, so it needs no locks."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._state: Hashable = None
-        self._whole = False
-        self._read_at = 0.0
-        self._reading = asyncio.Lock()
+        self._checking = asyncio.Lock()
+        self._checked = 0.0
+        self._state: object = None
         self._answers: OrderedDict[Hashable, Answer] = OrderedDict()
         self._coming: dict[Hashable, asyncio.Future[Answer]] = {}
         self._rows = 0
 
     async def answer(self, question: Hashable, work: Callable[[], Answer]) -> Answer:
         """Clients that ask the same thing at once share one answer."""
-        state = await self._current()
-        key = state, question
-        if key in self._answers:
-            self._answers.move_to_end(key)
-            return self._answers[key]
-        if key not in self._coming:
-            self._coming[key] = asyncio.ensure_future(self._keep(key, work))
-        return await asyncio.shield(self._coming[key])
+        if question in self._answers or self._state is None:
+            await self._check()
+        if question in self._answers:
+            self._answers.move_to_end(question)
+            return self._answers[question]
+        if question not in self._coming:
+            self._coming[question] = asyncio.ensure_future(self._keep(question, work))
+        return await asyncio.shield(self._coming[question])
 
-    async def _keep(self, key: tuple[Hashable, Hashable], work: Callable[[], Answer]) -> Answer:
+    async def _check(self) -> None:
+        """Requests that wait together share one check, begun after they came."""
+        asked = time.perf_counter()
+        async with self._checking:
+            if self._checked > asked:
+                return
+            began = time.perf_counter()
+            now = await asyncio.to_thread(edition.read, self._graph)  # not the answers' threads, which may be busy
+            self._checked = began
+        # While facts are being written, the answers from before still stand.
+        if now.whole and (now.shown, now.files) != self._state:
+            self._state, self._rows = (now.shown, now.files), 0
+            self._answers.clear()
+
+    async def _keep(self, question: Hashable, work: Callable[[], Answer]) -> Answer:
+        """An answer newer than the last check is kept too: the next check drops it with the others."""
+        state = self._state
         try:
-            answer = await run_in_threadpool(work)
+            answer = await to_thread.run_sync(work)
         finally:
-            del self._coming[key]
-        if key[0] == self._state and self._whole:
-            self._answers[key] = answer
+            del self._coming[question]
+        if state is not None and state == self._state:
+            self._answers[question] = answer
             self._rows += _size(answer)
             while self._rows > ROWS_KEPT:
                 self._rows -= _size(self._answers.popitem(last=False)[1])
         return answer
-
-    async def _current(self) -> Hashable:
-        """Read after this request came, so never out of date; requests that wait together share one reading."""
-        asked = time.perf_counter()
-        async with self._reading:
-            if self._read_at <= asked:
-                started = time.perf_counter()
-                now, files = await asyncio.to_thread(self._read)  # not the answers' threads, which may all be busy
-                self._read_at, self._whole = started, now.whole
-                # While facts are being written, the answers from before still stand.
-                if now.whole and (now, files) != self._state:
-                    self._state, self._rows = (now, files), 0
-                    self._answers.clear()
-        return self._state
-
-    def _read(self) -> tuple[edition.Edition, Hashable]:
-        home = self._graph.workspace.home
-        files = [home / name for name in ("ledger/manifest.json", "runs/index.json", "backtests", "dealgraph.toml")]
-        return edition.read(self._graph), tuple(path.exists() and path.stat().st_mtime_ns for path in files)
 
 
 def _size(answer: Answer) -> int:
