@@ -39,7 +39,9 @@ def as_list(value: Any) -> list[Any]:
 
 def percent(chance: float) -> str:
     """Never 0% or 100%: no model is that sure."""
-    return ">99%" if chance > 0.99 else "<1%" if chance < 0.01 else f"{chance:.0%}"
+    if chance < 0.095:
+        return "<0.01%" if chance < 1e-4 else f"{100 * chance:.2g}%"
+    return ">99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def figure(value: float) -> str:

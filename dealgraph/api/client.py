@@ -75,6 +75,7 @@ class DealGraph:
     buyers = _method(lists.buyers)
     targets = _method(lists.targets)
     acquirers = _method(activity.acquirers)
+    exits = _method(activity.exits)
     contagion = _method(activity.contagion)
     explain = _method(explanation.explain)
     company = _method(profile.company)

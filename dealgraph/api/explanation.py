@@ -1,11 +1,14 @@
 """Any pair, stored or not: each model's score and the facts behind it."""
 
+from pathlib import Path
+
 import numpy as np
 
-from dealgraph.api import reasons
+from dealgraph.api import export, pair_report, reasons, standing, trust, waterfall
 from dealgraph.api.answer import Answer, Row
-from dealgraph.api.published import Published
+from dealgraph.api.published import Published, same_cut
 from dealgraph.api.reading import Reading
+from dealgraph.api.steady import steady
 from dealgraph.errors import InputError
 from dealgraph.graph import queries
 from dealgraph.graph.connection import Graph
@@ -16,45 +19,44 @@ from dealgraph.models.pairs import Indices
 TERMS = 5
 
 
-def explain(graph: Graph, acquirer: str, target: str) -> Answer:
-    """Each model's score for the pair, the reasons, and the file and row of each fact."""
+@steady
+def explain(graph: Graph, acquirer: str, target: str, *, report: str | Path | None = None) -> Answer:
+    """Each model's score for the pair, how each signal moved the ranker's, and the file and row of each fact."""
     reading = Reading.begin(graph)
     buyer, bought = reading.directory.find(acquirer), reading.directory.find(target)
     if buyer["id"] == bought["id"]:
         raise InputError(f"{acquirer!r} and {target!r} are the same company, {buyer['name']}.")
-    published = Published.open(reading, None)
+    best = Published.open(reading, None)
     row: Row = {
         "acquirer": buyer["name"],
         "acquirer_id": buyer["id"],
         "target": bought["name"],
         "target_id": bought["id"],
     }
-    row |= {
-        "mass": None,
-        "lightgcn": None,
-        "probability": None,
-        "rank": None,
-        "basis": None,
-        "reasons": [],
-        "evidence": [],
-    }
-    run = published.run
-    notes = reading.notes(run)
-    for job, add in (("mass", _mass), ("lightgcn", _lightgcn)):
-        if job not in reading.current:
-            continue
-        model = Published.open(reading, job)
-        if (model.run.as_of, model.run.live) != (run.as_of, run.live):
-            notes.append(f"The {job} run is as of {model.run.as_of}, another date, so its score is left out.")
-        elif found := _pair(model, buyer, bought, row):
-            add(model, buyer, bought, *found, row)
+    row |= dict.fromkeys(("mass", "lightgcn", "probability", "score", "base", "buyer_rank", "rank", "basis"))
+    row |= {name: [] for name in ("reasons", "evidence", "contributions", "precedents")}
+    run, notes = best.run, reading.notes(best.run)
+    for name, add in (("mass", _mass), ("lightgcn", _lightgcn)):
+        if name in reading.current:
+            model = Published.open(reading, name)
+            if not same_cut(model.run, run):
+                notes.append(f"The {name} run is as of {model.run.as_of}, another date, so its score is left out.")
+            elif found := _pair(model, buyer, bought, row):
+                add(model, buyer, bought, *found, row)
+    if best.model == "ranker":
+        row |= waterfall.of(best, buyer, bought, row)
     row["reasons"] = list(dict.fromkeys(row["reasons"]))
     for deal in queries.neighbours(graph, bought["id"], ACQUIRED, outgoing=False):
         if run.live or deal["link"]["date"] < run.as_of:
             when = dates.in_words(deal["link"]["date"], deal["link"]["precision"])
             row["reasons"].append(f"{deal['other']['name']} bought {bought['name']} {when}")
             row["evidence"].append(f"the purchase by {deal['other']['name']}: {', '.join(deal['link']['origins'])}")
-    return Answer.of([row | {"as_of": run.as_of}], notes)
+    answer = trust.added(Answer.of([row | {"as_of": run.as_of}], notes), graph.workspace, "buyers", best.model)
+    if report is None:
+        return answer
+    profiles = standing.of(reading, run)
+    parties = [profiles.filter(id=each["id"]).row(0, named=True) | each for each in (buyer, bought)]
+    return export.saved(answer, report, pair_report.page(answer, parties, run).encode(), "report")
 
 
 def _pair(published: Published, buyer: Row, bought: Row, row: Row) -> tuple[Indices, str] | None:
@@ -92,10 +94,11 @@ def _mass(published: Published, buyer: Row, bought: Row, pair: Indices, name: st
         if name == "categories":
             row["evidence"].append(f"{company['name']}'s categories: {', '.join(company['origins'])}")
             continue
-        group = published.today["id"].filter(fitted.market.companies["group"] == firm).drop_nulls()
+        group = published.places[(fitted.market.flags("group") == firm) & (published.places >= 0)]
+        ids = published.reading.directory.companies["id"].gather(group)
         before = "9999-01-01" if published.run.live else str(published.run.as_of)
         for technology, _, _ in overlap.leading:
-            if fact := queries.holding(published.reading.graph, [company["id"], *group], technology, before):
+            if fact := queries.holding(published.reading.graph, [company["id"], *ids], technology, before):
                 what = (
                     f"patent {fact['patent']} {fact['title'] or ''}"
                     if "patent" in fact

@@ -6,40 +6,67 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from dealgraph.api.answer import Row
 from dealgraph.api.reading import Reading
-from dealgraph.errors import InputError
+from dealgraph.errors import InputError, MissingDataError
 from dealgraph.graph import runs
-from dealgraph.graph.schema import GCN_SIMILAR, MASS_SIMILAR, Element
+from dealgraph.graph.schema import GCN_SIMILAR, MASS_SIMILAR, MAY_ACQUIRE, Element
+from dealgraph.jobs.deals.ranker import Ranker
+from dealgraph.jobs.market import Market
 from dealgraph.jobs.similarity import Similarity
 from dealgraph.models.lightgcn.embeddings import LightGCN
 from dealgraph.models.mass import Mass
+from dealgraph.models.pairs import Flags, Indices
 
-# The best model first, with its relationship and the way to read its files.
-MODELS: dict[str, tuple[Element, Callable[[Any], Any]]] = {
-    "mass": (MASS_SIMILAR, Mass.from_arrays),
-    "lightgcn": (GCN_SIMILAR, LightGCN.from_arrays),
+
+@dataclass(frozen=True)
+class Model:
+    job: str
+    element: Element
+    load: Callable[[Path], Any]
+
+
+MODELS = {  # the best first
+    "ranker": Model("deals", MAY_ACQUIRE, Ranker),
+    "mass": Model("mass", MASS_SIMILAR, lambda folder: Similarity.load(folder, Mass.from_arrays)),
+    "lightgcn": Model("lightgcn", GCN_SIMILAR, lambda folder: Similarity.load(folder, LightGCN.from_arrays)),
 }
 
 
 @lru_cache(maxsize=4)
-def _load(folder: Path, job: str) -> Similarity[Any]:
-    return Similarity.load(folder, MODELS[job][1])
+def _load(folder: Path, model: str) -> Any:
+    return MODELS[model].load(folder)
+
+
+def best(reading: Reading, jobs: list[str]) -> str | None:
+    """The first of `jobs` with a run for the date last asked for. One that had no data then keeps an older run."""
+    order = [run.job for run in runs.stored(reading.graph.workspace)]
+    published = [reading.current[job] for job in jobs if job in reading.current]
+    latest = min(published, key=lambda run: order.index(run.job) if run.job in order else len(order), default=None)
+    return next((run.job for run in published if latest and same_cut(run, latest)), None)
+
+
+def same_cut(run: runs.Run, other: runs.Run) -> bool:
+    return run.live == other.live and (run.live or run.as_of == other.as_of)
 
 
 @dataclass(frozen=True)
 class Published:
     reading: Reading
     run: runs.Run
+    model: str
 
     @classmethod
     def open(cls, reading: Reading, model: str | None) -> "Published":
         if model is not None and model not in MODELS:
             raise InputError(f"There is no model {model!r}. The models are: {', '.join(MODELS)}.")
-        best = next((name for name in MODELS if name in reading.current), next(iter(MODELS)))
-        return cls(reading, reading.run(model or best))
+        names = {each.job: name for name, each in MODELS.items()}
+        if model is None and (model := names.get(best(reading, list(names)) or "")) is None:
+            raise MissingDataError("No job has published scores for pairs. Run `dealgraph refresh`.")
+        return cls(reading, reading.run(MODELS[model].job), model)
 
     @property
     def has_files(self) -> bool:
@@ -47,21 +74,45 @@ class Published:
 
     @cached_property
     def fitted(self) -> Similarity[Any]:
-        return _load(self.reading.files(self.run), self.run.job)
+        return _load(self.reading.files(self.run), self.model)  # type: ignore[no-any-return]
 
     @cached_property
-    def today(self) -> pl.DataFrame:
-        """For each row of the model, the company that it is now: nulls if its sources are gone."""
-        then, directory = self.fitted.market.companies.select(then="id"), self.reading.directory
+    def ranker(self) -> Ranker:
+        return _load(self.reading.files(self.run), self.model)  # type: ignore[no-any-return]
+
+    @property
+    def market(self) -> Market:
+        return self.ranker.market if self.model == "ranker" else self.fitted.market
+
+    @cached_property
+    def places(self) -> Indices:
+        """For each row of the model, where the directory has the company that it is now; -1 if its sources are gone."""
+        then, directory = self.market.companies.select(then="id"), self.reading.directory
         if then["then"].equals(directory.companies["id"]):
-            return directory.companies
-        now = then.join(directory.redirects, on="then", how="left", maintain_order="left")
-        return now.join(directory.companies, on="id", how="left", maintain_order="left")
+            return np.arange(then.height)
+        now = directory.redirects.join(directory.companies.select("id").with_row_index(), on="id")
+        found = then.join(now, on="then", how="left", maintain_order="left")["index"]
+        return found.cast(pl.Int64).fill_null(-1).to_numpy()
+
+    def on_rows(self, by_company: pl.Series) -> Flags:
+        """Flags for the directory's companies, as flags for the model's rows."""
+        return np.asarray(by_company.to_numpy()[self.places] & (self.places >= 0))
+
+    def distinct(self, rows: Indices, asked: Row) -> Flags:
+        """Companies joined since the run are listed once, and never for themselves."""
+        ids = self.reading.directory.companies["id"].gather(self.places[rows])
+        return (ids.is_first_distinct() & ids.ne_missing(asked["id"])).to_numpy()
 
     def row_of(self, company: Row) -> int | None:
         """None for a company loaded after the run."""
-        ids = self.fitted.market.companies["id"]
-        places = ids.search_sorted(pl.Series([company["id"], *company["former_ids"]]))
-        known = [at for at in places if at < len(ids) and ids[at] in (company["id"], *company["former_ids"])]
+        ids, own = self.market.companies["id"], (company["id"], *company["former_ids"])
+        known = [at for at in ids.search_sorted(pl.Series(own)) if at < len(ids) and ids[at] in own]
         # Of companies joined since, take the one that the model knows best.
+        if self.model == "ranker":
+            return max(known, key=lambda at: [self.ranker.column(c)[at] for c in ("deals", "raised")], default=None)
         return max(known, key=lambda at: [basis.held[at] for basis in self.fitted.bases.values()], default=None)
+
+    def known_row(self, company: Row) -> int:
+        if (row := self.row_of(company)) is None:
+            raise MissingDataError(f"{company['name']} was loaded after the last run. Run `dealgraph refresh`.")
+        return row

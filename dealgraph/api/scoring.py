@@ -7,6 +7,7 @@ from datetime import date
 from importlib import import_module
 from pathlib import Path
 
+from dealgraph.api import export, standing
 from dealgraph.api.answer import Answer, as_date, as_list
 from dealgraph.api.reading import Reading
 from dealgraph.errors import InputError
@@ -14,7 +15,7 @@ from dealgraph.graph.connection import Graph
 from dealgraph.graph.snapshot import History
 from dealgraph.jobs.backtests import record
 
-BACKTESTS = ("patents", "acquirers", "profit")
+BACKTESTS = ("buyers", "targets", "patents", "acquirers", "exits", "profit")
 
 
 def refresh(graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str | None = None) -> Answer:
@@ -23,6 +24,9 @@ def refresh(graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str |
     from dealgraph.jobs.refresh import refresh as run
 
     done = logged(graph, run(graph, as_list(jobs), None if as_of is None else as_date(as_of, "--as-of")))
+    reading = Reading.begin(graph)
+    if run_ := next((reading.current.get(each.job) for each in done if each.job in ("mass", "deals")), None):
+        standing.of(reading, run_)  # so that the first list is as quick as the next
     notes = [f"{each.job}: {note}" for each in done if each.status != "failed" for note in each.notes]
     errors = [f"{each.job} failed: {' '.join(each.notes)}" for each in done if each.status == "failed"]
     return Answer.of([asdict(each) for each in done], notes, errors)
@@ -37,15 +41,12 @@ def backtest(graph: Graph, task: str, *, years: str | int | None = None, report:
         Reading.begin(graph)
         result = import_module(f"dealgraph.jobs.backtests.{task}").run(History(graph), graph.workspace, span)
         record.keep(graph.workspace, asdict(result))
+    answer = Answer.of(result.rows, result.notes)
     if report is None:
-        return Answer.of(result.rows, result.notes)
+        return answer
     from dealgraph.api.report import page
 
-    try:
-        Path(report).write_text(page(result), encoding="utf-8")
-    except OSError as error:
-        return Answer.of(result.rows, result.notes, [f"Cannot write {report}: {error.strerror}."])
-    return Answer.of(result.rows, [*result.notes, f"The report is in {report}"])
+    return export.saved(answer, report, page(result).encode(), "report")
 
 
 def _years(text: str) -> range:

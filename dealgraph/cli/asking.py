@@ -6,68 +6,11 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
-from dealgraph.cli import views
+from dealgraph.cli import list_views, views
 from dealgraph.cli.output import Format
-from dealgraph.cli.running import Form, Home, explained, pairs, run
+from dealgraph.cli.running import Form, Home, pairs, run
 
 app = Typer()
-Country = Annotated[list[str] | None, Option(help="List only companies of this country. Repeatable.")]
-Category = Annotated[list[str] | None, Option(help="List only companies of this category. Repeatable.")]
-
-
-@app.command("buyers", help="Rank the likely buyers of each company.")
-@app.command("targets", help="Rank the likely targets of each company.")
-def ranked(
-    context: Context,
-    names: Annotated[list[str] | None, Argument(help="Names, aliases, tickers or ids.", show_default=False)] = None,
-    source: Annotated[Path | None, Option("--from", metavar="FILE", help="Read names from a file, one a line.")] = None,
-    top: Annotated[int, Option(help="The length of each list.")] = 10,
-    model: Annotated[str | None, Option(metavar="mass|lightgcn", help="Default: the best one published.")] = None,
-    basis: Annotated[
-        str | None, Option(metavar="patents|categories", help="Default: patents, where it has any.")
-    ] = None,
-    country: Country = None,
-    category: Category = None,
-    form: Form = Format.table,
-    home: Home = None,
-) -> None:
-    from dealgraph.api import lists
-
-    asked = list(names or [])
-    if source:
-        from dealgraph.ingest.lists import read_names
-
-        with explained():
-            asked += read_names(source)
-    operation, view = {
-        "buyers": (lists.buyers, views.ranked("Buyers for", "target", "acquirer")),
-        "targets": (lists.targets, views.ranked("Targets for", "acquirer", "target")),
-    }[str(context.info_name)]
-    options: dict[str, Any] = {
-        "top": top,
-        "model": model,
-        "basis": basis,
-        "country": country,
-        "category": category,
-    }
-    run(context, home, form, lambda graph: operation(graph, asked, **options), view)
-
-
-@app.command()
-def acquirers(
-    context: Context,
-    names: Annotated[list[str] | None, Argument(help="Default: the likeliest.", show_default=False)] = None,
-    top: Annotated[int, Option(help="The length of the list.")] = 20,
-    country: Country = None,
-    category: Category = None,
-    form: Form = Format.table,
-    home: Home = None,
-) -> None:
-    """Rank earlier buyers by their chance of buying within 12 months."""
-    from dealgraph.api import activity
-
-    options: dict[str, Any] = {"top": top, "country": country, "category": category}
-    run(context, home, form, lambda graph: activity.acquirers(graph, names or (), **options), views.acquirers)
 
 
 @app.command()
@@ -86,11 +29,24 @@ def contagion(
 
 
 @app.command()
-def explain(context: Context, acquirer: str, target: str, form: Form = Format.table, home: Home = None) -> None:
+def explain(
+    context: Context,
+    acquirer: str,
+    target: str,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Also write a page to print.")] = None,
+    form: Form = Format.table,
+    home: Home = None,
+) -> None:
     """Score any pair, and show the facts behind the score."""
     from dealgraph.api import explanation
 
-    run(context, home, form, lambda graph: explanation.explain(graph, acquirer, target), views.records)
+    run(
+        context,
+        home,
+        form,
+        lambda graph: explanation.explain(graph, acquirer, target, report=report),
+        list_views.explanation,
+    )
 
 
 @app.command()

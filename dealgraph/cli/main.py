@@ -5,7 +5,7 @@ from importlib import import_module
 
 import typer
 
-from dealgraph.cli import asking, demo, judging, news, serving, upkeep
+from dealgraph.cli import asking, demo, judging, listing, news, serving, upkeep
 from dealgraph.cli.running import Home
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -17,7 +17,7 @@ def _options(context: typer.Context, home: Home = None) -> None:
     context.obj = home
 
 
-for commands in (demo.app, upkeep.app, asking.app, news.app, serving.app, judging.app):
+for commands in (demo.app, upkeep.app, listing.app, asking.app, news.app, serving.app, judging.app):
     app.add_typer(commands)
 
 

@@ -67,12 +67,12 @@ def heading(text: str) -> None:
     _console().print(Text(f"\n{_text(text)}", "bold"), soft_wrap=True)
 
 
-def table(rows: Sequence[Row], columns: Sequence[str]) -> None:
+def table(rows: Sequence[Row], columns: Sequence[str], *, spaced: bool = False) -> None:
     if len(rows) > _TABLE_ROWS:
         for cells in [columns, *([row.get(column) for column in columns] for row in rows)]:
             print("\t".join(_text(cell).replace("\n", "; ") for cell in cells))
         return
-    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    drawn = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, leading=spaced)
     for column in columns:
         numeric = all(isinstance(row.get(column), int | float | None) for row in rows)
         whole = numeric or column.endswith(("_id", "date", "as_of"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dealgraph.api.answer import Answer, Row, figure, percent
+from dealgraph.api.answer import Answer, Row, figure
 from dealgraph.cli import output
 
 View = Callable[[Answer], None]
@@ -24,14 +24,10 @@ def loaded(answer: Answer) -> None:
         output.table(rows, ("source", "kind", "read", "loaded", "rejected", "status"))
 
 
-def ranked(title: str, asked: str, listed: str) -> View:
-    def view(answer: Answer) -> None:
-        for rows in output.groups(answer.rows, f"{asked}_id"):
-            first = rows[0]
-            output.heading(f"{title} {first[asked]}, as of {first['as_of']} ({first['model']}, on {first['basis']})")
-            output.table(rows, ("rank", listed, "score", "reasons"))
+def ranked(title: str, asked: str, listed: str) -> View:  # DROP
+    from dealgraph.cli import list_views
 
-    return view
+    return list_views.buyers if asked == "target" else list_views.targets
 
 
 def company(answer: Answer) -> None:
@@ -90,18 +86,10 @@ def doubts(answer: Answer) -> None:
     output.table(rows, ("company", "other", "reasons"))
 
 
-def acquirers(answer: Answer) -> None:
-    if answer.rows:
-        output.heading(f"Likely to buy within 12 months of {answer.rows[0]['as_of']}")
-        rows = [
-            row
-            | {
-                "chance": percent(row["probability"]),
-                "deals (80% range)": f"{row['expected_deals']:.1f} ({row['low']:.0f}-{row['high']:.0f})",
-            }
-            for row in answer.rows
-        ]
-        output.table(rows, ("rank", "company", "chance", "deals (80% range)", "reasons"))
+def acquirers(answer: Answer) -> None:  # DROP
+    from dealgraph.cli import list_views
+
+    list_views.acquirers(answer)
 
 
 def without_ids(answer: Answer) -> None:

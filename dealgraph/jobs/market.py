@@ -1,10 +1,11 @@
 """The companies of a snapshot as numbered rows: who may be suggested, and to whom never."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, load_npz, save_npz
 
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.models.pairs import Flags, Indices
@@ -29,6 +30,14 @@ class Market:
     def candidates(self, as_acquirer: bool) -> Flags:
         """Who may be on the list of an acquirer, or of a target."""
         return self.flags("for_sale" if as_acquirer else "can_buy")
+
+    def save(self, folder: Path) -> None:
+        self.companies.write_parquet(folder / "market.parquet")
+        save_npz(folder / "barred.npz", self.barred, compressed=False)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Market":
+        return cls(pl.read_parquet(folder / "market.parquet", glob=False), load_npz(folder / "barred.npz"))
 
 
 def rows_in(ids: pl.Series, wanted: pl.Series) -> Indices:
@@ -56,9 +65,15 @@ def of(snapshot: Snapshot) -> Market:
 
     trading = pl.col("exists") & pl.col("status").ne_missing("closed")
     free = ~pl.col("id").is_in(deals["target"].implode()) & pl.col("status").ne_missing("acquired")
+    # One that was bought and has bought nothing since is part of its owner now. So is one sold after the last deal.
+    last = {role: deals.group_by(id=role).agg(pl.col("date").max().alias(role)) for role in ("acquirer", "target")}
+    for dates in last.values():
+        companies = companies.join(dates, on="id", how="left", maintain_order="left")
+    absorbed = pl.when(pl.col("target").is_null()).then(pl.col("status").eq_missing("acquired"))
+    absorbed = absorbed.otherwise((pl.col("acquirer") <= pl.col("target")).fill_null(True))
     return Market(
         companies.select(
-            "id", "exists", can_buy=trading, for_sale=trading & free & pl.lit(pl.Series(parent == own))
+            "id", "exists", can_buy=trading & ~absorbed, for_sale=trading & free & pl.lit(pl.Series(parent == own))
         ).with_columns(group=group),
         barred,
     )

@@ -26,7 +26,7 @@ class Portfolios:
         return np.asarray(np.diff(self.matrix.indptr), bool)
 
 
-def _matrix(market: Market, entries: pl.DataFrame) -> tuple[csr_array, list[str]]:
+def matrix(market: Market, entries: pl.DataFrame) -> tuple[csr_array, list[str]]:
     # Sorted, so that sums do not depend on the order of rows, even in their last digit.
     entries = entries.filter(pl.col("weight") > 0).sort("company", "label", "weight")
     labels = entries["label"].unique().sort()
@@ -37,26 +37,30 @@ def _matrix(market: Market, entries: pl.DataFrame) -> tuple[csr_array, list[str]
 def of_patents(snapshot: Snapshot, market: Market, level: str, *, roll_up: bool = True) -> Portfolios:
     """With `roll_up`, a top parent holds its subsidiaries' patents, and they are no members themselves."""
     counted = snapshot.table("portfolios").with_columns(technology=codes.at_level(pl.col("technology"), level))
-    held = (codes.holdings(snapshot.table("patents"), level), counted.drop_nulls("technology"))
-    entries = pl.concat(frame.select("company", "weight", label="technology") for frame in held)
+    stated = (codes.holdings(snapshot.table("patents"), level), counted.drop_nulls("technology"))
+    entries = pl.concat(frame.select("company", "weight", label="technology") for frame in stated)
     group = market.companies["group"].to_numpy() if roll_up else np.arange(len(market))
     on_top = group == np.arange(len(market))
     rows = market.rows(entries["company"])
     inherited = entries.with_columns(company=market.companies["id"].gather(group[rows])).filter(~on_top[rows])
-    matrix, labels = _matrix(market, pl.concat([entries, inherited]))
-    return Portfolios(matrix, labels, on_top & (np.diff(matrix.indptr) > 0))
+    held, labels = matrix(market, pl.concat([entries, inherited]))
+    return Portfolios(held, labels, on_top & (np.diff(held.indptr) > 0))
+
+
+def spelled(category: pl.Expr) -> pl.Expr:
+    return category.str.to_lowercase().str.replace_all("_", " ")
 
 
 def category_entries(snapshot: Snapshot) -> pl.DataFrame:
     """A row for each `company` and `label`, in one spelling."""
     stated = snapshot.table("companies").select(company="id", label="categories").explode("label")
-    entries = stated.with_columns(pl.col("label").str.to_lowercase().str.replace_all("_", " "))
+    entries = stated.with_columns(spelled(pl.col("label")))
     return entries.filter(pl.col("label") != "other").unique()
 
 
 def of_categories(snapshot: Snapshot, market: Market) -> Portfolios:
-    matrix, labels = _matrix(market, category_entries(snapshot).with_columns(weight=1.0))
-    return Portfolios(matrix, labels, market.flags("exists") & (np.diff(matrix.indptr) > 0))
+    held, labels = matrix(market, category_entries(snapshot).with_columns(weight=1.0))
+    return Portfolios(held, labels, market.flags("exists") & (np.diff(held.indptr) > 0))
 
 
 def bases(snapshot: Snapshot, market: Market, level: str) -> dict[str, Portfolios]:

@@ -5,19 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
+import polars as pl
+
 from dealgraph import progress
 from dealgraph.errors import FitError, InputError, MissingDataError
 from dealgraph.graph import runs, stamp
 from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import Tables
 from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
 from dealgraph.ingest import sync
 from dealgraph.ingest.ledger import Ledger
 from dealgraph.jobs import hawkes, lightgcn, mass, network, outlook
+from dealgraph.jobs.deals import job as deals
 from dealgraph.jobs.job import Job, Settings, YearResult
 from dealgraph.storage import fingerprint
 from dealgraph.workspace import Workspace
 
-JOBS = {job.name: job for job in (mass.JOB, lightgcn.JOB, hawkes.JOB, network.JOB, outlook.JOB)}
+JOBS = {job.name: job for job in (mass.JOB, lightgcn.JOB, hawkes.JOB, network.JOB, outlook.JOB, deals.JOB)}
 LONG_SILENCE = timedelta(days=400)
 _TABLE_OF_KIND = {"funding": "rounds", "news": "mentions", "financials": "accounts"}
 
@@ -65,9 +69,19 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
     notes = [*result.notes, *_silences(ledger, job, day)]
     sources = sorted(source.name for source in ledger.sources)
     run = runs.Run(run_id, job.name, day, snapshot.live, reads, inputs, sources, notes, years)
-    runs.save(graph.workspace, run_id, result.scores, result.save_model)
+    runs.save(graph.workspace, run_id, _with_previous_ranks(graph.workspace, job, result.scores), result.save_model)
     runs.publish(graph, run, snapshot.table("companies"))
     return Refreshed(job.name, day, "published", round(time.perf_counter() - started, 2), notes)
+
+
+def _with_previous_ranks(workspace: Workspace, job: Job, scores: Tables) -> Tables:
+    found = dict(scores)
+    for run in (run for run in runs.stored(workspace) if run.job == job.name):
+        for element in (element for element in scores if "previous_rank" in element.properties):
+            before = pl.read_parquet(runs.folder(workspace, run.id) / f"{element.name}.parquet", glob=False)
+            ranks = before.select("start", "end", previous_rank="rank")
+            found[element] = scores[element].join(ranks, on=["start", "end"], how="left", maintain_order="left")
+    return found
 
 
 def _year(workspace: Workspace, job: Job, settings: Settings, year: YearResult) -> runs.Year:

@@ -7,7 +7,6 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 import polars as pl
-from scipy.sparse import load_npz, save_npz
 
 from dealgraph.errors import MissingDataError
 from dealgraph.jobs.market import Market
@@ -88,21 +87,17 @@ class Similarity(Generic[M]):
         return merged
 
     def save(self, folder: Path) -> None:
-        self.market.companies.write_parquet(folder / "market.parquet")
-        save_npz(folder / "barred.npz", self.market.barred, compressed=False)
+        self.market.save(folder)
         for name, basis in self.bases.items():
             np.savez(folder / f"{name}.npz", members=basis.members, held=basis.held, **basis.model.arrays())
             pl.DataFrame({"label": basis.labels}).write_parquet(folder / f"{name}-labels.parquet")
 
     @classmethod
     def load(cls, folder: Path, from_arrays: Callable[[Any], M]) -> "Similarity[M]":
-        def read(name: str) -> pl.DataFrame:
-            return pl.read_parquet(folder / f"{name}.parquet", glob=False)
-
         bases = {}
         for name in STORED:
             if (folder / f"{name}.npz").exists():
                 with np.load(folder / f"{name}.npz") as arrays:
-                    labels = read(f"{name}-labels")["label"].to_list()
+                    labels = pl.read_parquet(folder / f"{name}-labels.parquet", glob=False)["label"].to_list()
                     bases[name] = Basis(from_arrays(arrays), labels, arrays["members"], arrays["held"])
-        return cls(Market(read("market"), load_npz(folder / "barred.npz")), bases)
+        return cls(Market.load(folder), bases)

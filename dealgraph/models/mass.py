@@ -126,6 +126,11 @@ class Mass:
         same = np.full(len(others), firm)
         return others, self._score(overlap[others], *((same, others) if as_acquirer else (others, same)))
 
+    def block(self, acquirers: Indices, targets: Indices) -> Floats:
+        """Every pair's score, with a row for each target."""
+        overlap = (self.weights[targets] @ self.discounted[acquirers].T).toarray()
+        return self._score(overlap, acquirers[None, :], targets[:, None])
+
     def top(self, firms: Indices, as_acquirer: bool, count: int, candidates: Flags, barred: csr_array) -> TopLists:
         from dealgraph.models import mass_kernels
 

@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -16,77 +16,61 @@ from sklearn.tree import DecisionTreeRegressor
 from dealgraph.errors import FitError, MissingDataError
 from dealgraph.graph.snapshot import History, Snapshot
 from dealgraph.jobs import buyers, hawkes
-from dealgraph.jobs.backtests import harness, metrics
+from dealgraph.jobs.backtests import harness, metrics, trials, yearly
 from dealgraph.jobs.backtests.harness import Backtest, Fold
 from dealgraph.jobs.buyers import Buyers
-from dealgraph.models.pairs import Floats, Indices
+from dealgraph.models.calibration import deciles
+from dealgraph.models.pairs import Floats
 from dealgraph.workspace import Workspace
 
 FREQUENT = 5
-DEFAULT_YEARS = 5
-HEADLINE = ("auc", "average_precision")
+MEASURES = {"auc": metrics.auc, "average_precision": metrics.average_precision}
 
 
 def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> Backtest:
-    settings = hawkes.JOB.settings(workspace)
-    end = buyers.end_of_coverage(history.as_of(None))
-    last = end.year if end.month == 12 else end.year - 1  # in a year that is not all on file, too few seem to buy
-    asked = years or [year for year in harness.deal_years(history) if year <= last][-DEFAULT_YEARS:]
-    parts, notes = [], []
-    if max(asked, default=0) > last:
-        notes.append(f"Years after {last} are left out: the deals on file end on {end}.")
-    for fold in harness.folds(history, [year for year in asked if year <= last]):
+    settings, tried, parts = hawkes.JOB.settings(workspace), trials.Trials(history), []
+    for fold in harness.folds(history, tried.years(years)):
         try:
-            parts.append(_cases(fold, settings))
+            parts.append(_cases(fold, settings, tried))
         except (MissingDataError, FitError) as error:
-            notes.append(f"{fold.year} is left out for every model. {error}")
-    cases = pl.concat(parts) if parts else None
-    if cases is None or (frequent := _testable(cases.filter("frequent"))).is_empty():
-        raise MissingDataError(
-            f"`backtest acquirers` needs a year in which some companies with {FREQUENT} or more earlier deals bought "
-            f"and some did not. {' '.join(notes[-1:])}"
-        )
-    models = [name for name in cases.columns if name not in ("year", "company", "bought", "frequent", "categorised")]
-    subsets = {"all": _testable(cases), "categorised": _testable(frequent.filter("categorised"))}
-    companies = [
-        np.array(rows) for rows in frequent.with_row_index().group_by("company").agg("index").sort("company")["index"]
-    ]
-    rows = []
-    for model in models:
-        row = harness.with_intervals(partial(_by_company, frequent, model, companies), len(companies))
-        extra = {
-            f"{subset}_{name}": value if kept.height else None
-            for subset, kept in subsets.items()
-            for name, value in _yearly(kept, model, np.arange(kept.height)).items()
-        }
-        rows.append({"model": model, **row, **extra})
-    sizes = dict(frequent.group_by("year").len().iter_rows())
-    notes.append(
-        f"{min(sizes)}-{max(sizes)}: {min(sizes.values()):,} to {max(sizes.values()):,} companies a year with "
-        f"{FREQUENT} or more earlier deals; the mean over years. `all_*` is over every earlier buyer, `categorised_*` "
-        "over the frequent ones that have categories. Intervals are 95%, over companies."
+            tried.notes.append(f"{fold.year} is left out for every model. {error}")
+    cases = harness.stacked(parts) if parts else None
+    if cases is None or (frequent := yearly.testable(cases.filter("frequent"))).is_empty():
+        needs = f"a year in which some companies with {FREQUENT} or more earlier deals bought and some did not"
+        raise tried.nothing("acquirers", needs)
+    rows = yearly.rows(
+        frequent, cases.columns[5:], MEASURES, {"all": cases, "categorised": frequent.filter("categorised")}
     )
-    calibration = metrics.calibration(cases["pmhp"].to_numpy(), cases["bought"].to_numpy())
-    return Backtest("acquirers", rows, HEADLINE, "activity", notes, {"pmhp": calibration})
+    sizes, span = frequent["year"].value_counts()["count"].to_list(), harness.span(frequent["year"])
+    note = (
+        f"{span}: {min(sizes):,} to {max(sizes):,} companies a year with {FREQUENT} or more earlier deals; the mean "
+        "over years. `all_*` is over every earlier buyer, `categorised_*` over the frequent ones that have categories. "
+        f"{trials.ABLATIONS if 'ranker' in cases else trials.TOO_EARLY} Intervals are 95%, over companies."
+    )
+    happened = cases["happened"].to_numpy()
+    calibration = {name: deciles(cases[name].to_numpy(), happened) for name in ("ranker", "pmhp") if name in cases}
+    return Backtest("acquirers", rows, list(MEASURES), "activity", [*tried.notes, note], calibration, span)
 
 
-def _testable(cases: pl.DataFrame) -> pl.DataFrame:
-    return cases.filter(pl.col("bought").n_unique().over("year") == 2)
-
-
-def _cases(fold: Fold, settings: Mapping[str, object]) -> pl.DataFrame:
+def _cases(fold: Fold, settings: Mapping[str, object], tried: trials.Trials) -> pl.DataFrame:
     """A row for each earlier buyer, with each model's score."""
     day = date(fold.year, 1, 1)
     data = hawkes.evidence(fold.snapshot, day)
     known, pmhp, plain = data.known, hawkes.fit(data, settings), hawkes.fit(data, settings, prior=False)
     companies = fold.snapshot.table("companies").filter(pl.col("id").is_in(known.ids.implode()))
+    rankers = {}
+    with suppress(MissingDataError):
+        training = tried.train(fold)
+        for name, without in trials.variants(training).items():
+            rankers[name] = trials.chances(training, "buys again", training.outset.scene.earlier_buyers, without)
     return pl.DataFrame(
         {
             "year": fold.year,
             "company": known.ids,
-            "bought": known.bought(fold.deals) > 0,
+            "happened": known.bought(fold.deals) > 0,
             "frequent": known.counts >= FREQUENT,
             "categorised": companies["categories"].list.len() > 0,
+            **rankers,
             "pmhp": hawkes.forecasts(known, pmhp)["probability"],
             "hawkes": hawkes.forecasts(known, plain)["probability"],
             **_regressions(fold.snapshot, day, known),
@@ -119,18 +103,3 @@ def _regressions(snapshot: Snapshot, day: date, known: Buyers) -> dict[str, Floa
     }
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return {name: model.fit(x, y).predict(now) for name, model in models.items()}
-
-
-def _by_company(cases: pl.DataFrame, model: str, companies: list[Indices], chosen: Indices) -> dict[str, float]:
-    """A company's years are not independent, so they are drawn together."""
-    return _yearly(cases, model, np.sort(np.concatenate([companies[at] for at in chosen])))
-
-
-def _yearly(cases: pl.DataFrame, model: str, chosen: Indices) -> dict[str, float]:
-    years, bought, scores = (cases[name].to_numpy()[chosen] for name in ("year", "bought", model))
-    ranked = [metrics.shuffled_ranking(scores[years == year], bought[years == year]) for year in np.unique(years)]
-    ranked = [labels for labels in ranked if 0 < labels.sum() < len(labels)]
-    measures = dict(zip(HEADLINE, (metrics.auc, metrics.average_precision), strict=True))
-    return {
-        name: float(np.mean([measure(labels) for labels in ranked] or np.nan)) for name, measure in measures.items()
-    }

@@ -1,6 +1,6 @@
 """What all backtests share: the rolling cuts, and confidence intervals by resampling."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
@@ -31,6 +31,7 @@ class Backtest:
     baseline: str
     notes: list[str]
     calibration: Mapping[str, list[dict[str, float]]] = field(default_factory=dict)  # by model
+    years: str = ""  # that were tested
 
 
 def folds(history: History, years: Sequence[int]) -> Iterator[Fold]:
@@ -43,6 +44,16 @@ def folds(history: History, years: Sequence[int]) -> Iterator[Fold]:
 
 def deal_years(history: History) -> list[int]:
     return history.as_of(None).table("deals")["date"].dt.year().unique().sort().to_list()
+
+
+def span(years: Iterable[int]) -> str:
+    return "-".join(dict.fromkeys(map(str, (min(years), max(years)))))
+
+
+def stacked(years: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """The cases of all years, for the models that every year has."""
+    shared = [name for name in years[0].columns if all(name in year.columns for year in years)]
+    return pl.concat(year.select(shared) for year in years)
 
 
 def with_intervals(measure: Callable[[Indices], Mapping[str, float]], cases: int) -> dict[str, float]:

@@ -1,7 +1,9 @@
 """The MASS paper's three exercises: find the true pair, target and acquirer among random ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,9 @@ import numpy as np
 from dealgraph.errors import MissingDataError
 from dealgraph.graph.snapshot import History
 from dealgraph.jobs import market, mass, portfolios
-from dealgraph.jobs.backtests import harness
+from dealgraph.jobs.backtests import harness, trials
 from dealgraph.jobs.backtests.harness import Backtest
+from dealgraph.jobs.deals.training import Training
 from dealgraph.jobs.portfolios import Portfolios
 from dealgraph.models.lightgcn.embeddings import SCORINGS, LightGCN
 from dealgraph.models.mass import VARIANTS, Mass
@@ -39,6 +42,7 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
     scores: dict[str, list[Floats]] = {}
     unrelated, total = [], 0
     before: Portfolios | None = None
+    tried, tested = trials.Trials(history), []
     for fold in harness.folds(history, years or harness.deal_years(history)):
         companies = market.of(fold.snapshot)
         held = portfolios.of_patents(fold.snapshot, companies, level, roll_up=False)
@@ -54,8 +58,13 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
         if before is None or held.labels != before.labels or (held.matrix != before.matrix).nnz:
             models, before = _models(held), held
         distinct, back = np.unique(drawn[0] * len(companies) + drawn[1], return_inverse=True)
-        for name, model in models.items():
-            scores.setdefault(name, []).append(model.pairs(*np.divmod(distinct, len(companies)))[back])
+        scorers: dict[str, Callable[[Indices, Indices], Floats]] = {}
+        if not tested or "ranker" in scores:  # it has a row only if it can be trained for every year
+            with suppress(MissingDataError):
+                scorers["ranker"] = partial(_ranker, tried.train(fold))
+        for name, pairs in (scorers | {name: model.pairs for name, model in models.items()}).items():
+            scores.setdefault(name, []).append(pairs(*np.divmod(distinct, len(companies)))[back])
+        tested.append(fold.year)
         unrelated.append(held.matrix[acquirers].multiply(held.matrix[targets]).sum(axis=1) == 0)
     if not unrelated:
         raise MissingDataError(
@@ -63,13 +72,22 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
             "and other patent holders to compare them with."
         )
     apart = np.concatenate(unrelated)
+    scores = {name: parts for name, parts in scores.items() if len(parts) == len(tested)}
     rows = [{"model": name, **measure(np.concatenate(parts), apart)} for name, parts in scores.items()]
     note = (
         f"{len(apart):,} of {total:,} deals have two firms with a portfolio before the deal's year; in "
         f"{apart.sum():,} of them the two share no technology (`unrelated_*`). Each meets {NEGATIVES} random "
         f"negatives, {REPEATS} times. Intervals are 95%, over deals."
     )
-    return Backtest("patents", rows, HEADLINE, "jaffe", [note])
+    notes = [note] if "ranker" in scores else [note, trials.TOO_EARLY]
+    return Backtest("patents", rows, HEADLINE, "jaffe", notes, years=harness.span(tested))
+
+
+def _ranker(training: Training, acquirers: Indices, targets: Indices) -> Floats:
+    """The log chance of each deal. Being bought before makes that remote, though a company can be sold on."""
+    rows, place = np.unique(targets, return_inverse=True)
+    chances = trials.chances(training, "bought", rows, None) * np.where(training.outset.scene.free[rows], 1, 0.1)
+    return np.asarray(training.choice().pairs(acquirers, targets) + np.log(chances)[place])
 
 
 def draw(

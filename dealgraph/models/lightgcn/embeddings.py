@@ -29,6 +29,7 @@ class LightGCN:
         portfolios: csr_array,
         members: Flags,
         deals: tuple[Indices, Indices] | None = None,
+        **settings: Any,
     ) -> tuple[Vectors, Vectors]:
         """Of the firms and of the technologies. A firm outside the graph gets what one layer would give it."""
         from dealgraph.models.lightgcn import training
@@ -50,7 +51,9 @@ class LightGCN:
             np.where(to_firm, 0, len(firms)),
             np.where(to_firm, len(firms), nodes),
         )
-        trained = training.train(graph, training.Settings()) if len(sources) else np.empty((0, training.DIMENSIONS))
+        trained = np.empty((0, training.DIMENSIONS), np.float32)
+        if len(sources):
+            trained = training.train(graph, training.Settings(**settings))
 
         technologies = np.zeros((portfolios.shape[1], training.DIMENSIONS), np.float32)
         technologies[used] = trained[len(firms) :]

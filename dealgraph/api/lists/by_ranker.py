@@ -1,0 +1,152 @@
+"""Lists by the deal ranker."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from dealgraph.api.answer import Row
+from dealgraph.api.grounds import Grounds, Party
+from dealgraph.api.lists.described import Described
+from dealgraph.api.lists.question import NEWCOMERS, RANKED, Entries, Listed, Question, is_generic, tie
+from dealgraph.errors import MissingDataError
+from dealgraph.models.pairs import Flags, Floats, Indices
+from dealgraph.models.ranker.choice import blocks
+
+_ASKED_AT_ONCE = 64
+
+
+@dataclass(frozen=True)
+class _Top:
+    asked: Party
+    others: Indices
+    details: list[Row]
+
+
+def lists(question: Question, companies: list[Row]) -> list[Listed]:
+    published, found = question.published, dict[int, Listed]()
+    grounds, rows = Grounds(published), {}
+    for at, company in enumerate(companies):
+        try:
+            rows[at] = published.known_row(company)
+        except MissingDataError as error:
+            found[at] = error
+    asked, allowed = np.array(list(rows.values()), int), _allowed(question)
+    tops = []
+    for at, row, shares in zip(rows, asked, _log_shares(question, asked), strict=True):
+        question.note_if_gone(row, companies[at]["name"])
+        tops.append(_top(question, grounds, grounds.party(row), companies[at], shares, allowed, asked[:0]))
+    ones = np.repeat(asked, [len(top.others) for top in tops])
+    others = np.concatenate([asked[:0], *(top.others for top in tops)])
+    effects = iter(published.ranker.effects(*((ones, others) if question.as_acquirer else (others, ones))))
+    found |= {at: _entries(question, grounds, top, effects) for at, top in zip(rows, tops, strict=True)}
+    return [found[at] for at in range(len(companies))]
+
+
+def described(question: Question, company: Described) -> Entries:
+    ranker, grounds, candidates = question.published.ranker, Grounds(question.published), _candidates(question)
+    choice = ranker.choice
+
+    def terms(others: Indices) -> dict[str, Floats]:
+        found = {}
+        for name, rows in company.stand_ins.items():
+            signal = choice.signals[name]
+            block = signal.against(rows)(others).T if question.as_acquirer else signal.against(others)(rows)
+            found[name] = choice.weights.get(name, 0) * block.mean(axis=0, dtype=float)
+        return found
+
+    def scores(others: Indices) -> Floats:
+        return sum(terms(others).values(), np.zeros(len(others)))
+
+    if question.as_acquirer:
+        shares = scores(candidates) + ranker.offsets(candidates)
+    else:
+        panel = choice.panel.rows
+        total = np.exp(scores(panel) + choice.prior(panel)) @ choice.panel.weight
+        shares = scores(candidates) + choice.prior(candidates) + np.log(choice.seen.max() / total)
+    top = _top(question, grounds, company.party, {"id": None}, shares, _allowed(question), company.like)
+    own = terms(top.others) | ({} if question.as_acquirer else ranker.priors(top.others))
+    return _entries(question, grounds, top, iter(ranker.by_theme(own, len(top.others))))
+
+
+def _candidates(question: Question) -> Indices:
+    ranker = question.published.ranker
+    return ranker.for_sale if question.as_acquirer else ranker.listable
+
+
+def _allowed(question: Question) -> Flags:
+    published = question.published
+    return published.on_rows(question.wanted) & published.market.candidates(question.as_acquirer)
+
+
+def _log_shares(question: Question, asked: Indices) -> Iterator[Floats]:
+    """For each of `asked`, those of its pairs with every candidate."""
+    ranker, candidates = question.published.ranker, _candidates(question)
+    if question.as_acquirer:
+        for at in range(0, len(asked), _ASKED_AT_ONCE):
+            scores = ranker.choice.against(asked[at : at + _ASKED_AT_ONCE])(candidates)
+            yield from scores.T + ranker.offsets(candidates)
+    else:
+        for part in blocks(len(asked), len(candidates)):
+            yield from ranker.against_listable(asked[part]) + ranker.offsets(asked[part])[:, None]
+
+
+def _top(
+    question: Question, grounds: Grounds, asked: Party, company: Row, logs: Floats, allowed: Flags, barred: Indices
+) -> _Top:
+    published, candidates = question.published, _candidates(question)
+    ranker, allowed = published.ranker, allowed.copy()
+    allowed[barred] = False
+    if asked.row is not None:
+        bars = published.market.barred
+        allowed[[asked.row, *bars.indices[bars.indptr[asked.row] : bars.indptr[asked.row + 1]]]] = False
+    allowed, shares, bought = allowed[candidates], np.exp(logs), ranker.column("bought")
+    scores = shares * bought[candidates] if question.as_acquirer else shares
+    sections = {RANKED: (allowed, question.top)}
+    if not question.as_acquirer:
+        earlier = ranker.column("deals")[candidates] > 0
+        sections = {RANKED: (allowed & earlier, question.top), NEWCOMERS: (allowed & ~earlier, question.newcomers)}
+    others, details = [], []
+    for section, (members, count) in sections.items():
+        places = np.flatnonzero(members)
+        everyone = scores[places]
+        if len(places) > (spare := 2 * count + 10):  # some may turn out to have been joined since
+            places = places[everyone >= np.partition(everyone, -spare)[-spare]]
+        places = places[np.argsort(-scores[places], kind="stable")[:spare]]
+        for place in places[published.distinct(candidates[places], company)][:count]:
+            target = candidates[place] if question.as_acquirer else asked.row
+            has_odds = asked.row is not None and ranker.column("has_odds")[target]
+            others.append(candidates[place])
+            details.append(
+                {
+                    "score": float(scores[place]),
+                    "share": float(shares[place]) if ranker.about["calibrated"]["choice"] else None,
+                    "probability": float(shares[place] * bought[target]) if has_odds else None,
+                    "section": section,
+                    "reasons": tie(scores[place], everyone),
+                }
+            )
+    _note_thin_profile(question, grounds, asked, bool(others))
+    return _Top(asked, np.array(others, int), details)
+
+
+def _note_thin_profile(question: Question, grounds: Grounds, asked: Party, any_listed: bool) -> None:
+    notes, labels = question.notes, sorted(asked.categories)
+    if not any_listed:
+        notes.append(f"No candidate for {asked.name}{'' if question.wanted.all() else ' passes the filters'}.")
+    elif asked.patents or (question.as_acquirer and asked.deals):
+        return
+    elif not labels:
+        notes.append(f"{asked.name} has no categories and no patents, so its list says little about fit.")
+    elif len(labels) == 1 and is_generic(grounds.holders[labels[0]], len(question.published.market)):
+        notes.append(f"The match for {asked.name} rests on one generic category, {labels[0]}.")
+
+
+def _entries(question: Question, grounds: Grounds, top: _Top, effects: Iterator[dict[str, float]]) -> Entries:
+    found = []
+    for row, details in zip(top.others, top.details, strict=True):
+        other = grounds.party(row)
+        buyer, target = (top.asked, other) if question.as_acquirer else (other, top.asked)
+        why = grounds.reasons(buyer, target, next(effects), of_target=question.as_acquirer)
+        found.append((int(question.published.places[row]), details | {"reasons": why + details["reasons"]}))
+    return found

@@ -1,0 +1,43 @@
+"""What each model is asked, and what it hands back."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from dealgraph.api.answer import Row
+from dealgraph.api.published import Published
+from dealgraph.errors import DealGraphError
+from dealgraph.models.pairs import Floats
+
+RANKED, NEWCOMERS = "ranked", "good fit, no deal history"
+LARGE_TIE = 3
+
+# Each entry of a list: where the directory has the company, and its score, reasons and the like.
+Entries = list[tuple[int, Row]]
+Listed = Entries | DealGraphError
+
+
+@dataclass(frozen=True)
+class Question:
+    published: Published
+    as_acquirer: bool
+    top: int
+    newcomers: int
+    basis: str | None
+    wanted: pl.Series  # for each company of the directory, whether the filters let it be listed
+    notes: list[str] = field(default_factory=list)
+
+    def note_if_gone(self, row: int, name: str) -> None:
+        flags = self.published.market.flags
+        if flags("exists")[row] and not flags("can_buy" if self.as_acquirer else "for_sale")[row]:
+            state = "closed, or bought with no deal since" if self.as_acquirer else "already bought, owned or closed"
+            self.notes.append(f"{name} is {state}." + " Its owners are left out." * (not self.as_acquirer))
+
+
+def tie(score: float, everyone: Floats) -> list[str]:
+    tied = int((everyone == score).sum()) - 1
+    return [f"tied with {tied:,} others"] if tied >= LARGE_TIE else []
+
+
+def is_generic(holders: int, companies: int) -> bool:
+    return holders >= max(50, companies / 100)

@@ -1,0 +1,78 @@
+"""What a reader of a list wants to know about each company on it, worked out once for each state of the graph."""
+
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
+from pathlib import Path
+
+import polars as pl
+
+from dealgraph.api.reading import Reading
+from dealgraph.graph import bulk, runs, stamp
+from dealgraph.graph.schema import COMPANY
+from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
+from dealgraph.jobs import amounts, market
+from dealgraph.storage import fingerprint, replacing
+
+SIZES = ("raised", "last_round", "largest_deal")
+COLUMNS = ("website", "country", "status", "owner", "last_deal", "sponsor", *SIZES, "currency")
+_READS = [element.name for table in ("companies", "deals", "parents", "rounds") for element in ELEMENTS_OF[table]]
+_KEPT = 3
+_SPONSOR_CATEGORY = r"(?i)^(private.equity|venture.capital|leveraged.buyouts?|buy.?outs?|hedge.funds?)$"
+_SPONSOR_NAME = (
+    r"(?i)\b(private equity|(capital|equity|investors|investments|ventures|buyout)"
+    r"( (management|group|partners|advisors|fund|holdings))*|partners)(,? (llc|l\.?p|llp|inc|ltd)\.?)?$"
+)
+
+
+def of(reading: Reading, run: runs.Run) -> pl.DataFrame:
+    """`id`, `can_buy`, `for_sale` and `COLUMNS` for the companies of the directory, in its order.
+
+    They are as far as `run` could know them.
+    """
+    cut, inputs = None if run.live else run.as_of, reading.state.inputs(_READS)
+    path = reading.graph.workspace.cache / f"standing-{fingerprint([COLUMNS, cut, inputs])}.parquet"
+    with suppress(FileNotFoundError):
+        return _read(path)
+    websites = bulk.read(reading.graph, COMPANY, ["website"])
+    table = _table(History(reading.graph).as_of(cut)).join(websites, on="id", how="left", maintain_order="left")
+    if stamp.read(reading.graph).inputs(_READS) == inputs and reading.state.revision:
+        with suppress(OSError):  # it is only a cache
+            older = sorted(path.parent.glob("standing-*"), key=lambda each: -each.stat().st_mtime)
+            with replacing(path) as draft:
+                table.write_parquet(draft)
+            for stale in older[_KEPT:]:
+                stale.unlink(missing_ok=True)
+    return table
+
+
+@lru_cache(maxsize=2)
+def _read(path: Path) -> pl.DataFrame:
+    return pl.read_parquet(path.read_bytes())
+
+
+def _table(snapshot: Snapshot) -> pl.DataFrame:
+    companies, deals = snapshot.table("companies"), snapshot.table("deals")
+    currency = amounts.commonest_currency(snapshot, "deals", "rounds")
+    price, amount = (amounts.comparable(currency, column) for column in ("price", "amount"))
+    parents = snapshot.table("parents").select(pl.col("date").fill_null(date.max), id="company", by="parent")
+    owners = pl.concat([deals.select("date", id="target", by="acquirer"), parents]).sort("date", "by")
+    owners = owners.unique("id", keep="last").join(companies.select(by="id", owner="name"), on="by")
+    rounds = snapshot.table("rounds").sort("date", "amount").group_by(id="company")
+    for found in (
+        owners.select("id", "owner"),
+        deals.group_by(id="acquirer").agg(last_deal=pl.col("date").max(), largest_deal=price.max()),
+        rounds.agg(raised=pl.when(amount.max() > 0).then(amount.sum()), last_round=amount.last()),
+    ):
+        companies = companies.join(found, on="id", how="left", maintain_order="left")
+    by_category = pl.col("categories").list.eval(pl.element().str.contains(_SPONSOR_CATEGORY)).list.mean() >= 0.3
+    return companies.select(
+        "id",
+        "country",
+        "owner",
+        "last_deal",
+        *SIZES,
+        status=pl.when(pl.col("owner").is_not_null()).then(pl.lit("acquired")).otherwise("status"),
+        sponsor=(by_category.fill_null(False) | pl.col("name").str.contains(_SPONSOR_NAME)).fill_null(False),
+        currency=pl.lit(currency, pl.String),
+    ).hstack(market.of(snapshot).companies.select("can_buy", "for_sale"))

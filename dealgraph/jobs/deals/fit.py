@@ -1,0 +1,173 @@
+"""The signals of fit between a buyer and a target, as of a scene."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array, diags_array, eye_array
+
+from dealgraph.jobs.deals import labels
+from dealgraph.jobs.deals.scene import Scene
+from dealgraph.models.lightgcn.embeddings import LightGCN
+from dealgraph.models.mass import Mass
+from dealgraph.models.pairs import Floats
+from dealgraph.models.ranker.signals import Cosine, Lift, Sapling, Shortfall, Signal, Singles, unit
+
+STAGES = (2, 10, 40)  # millions raised, at which the next stage starts
+_QUICK_LIGHTGCN = {"steps": 40, "rate": 0.1, "batch": 16_384}  # it is trained again for every past year
+
+
+def stages(raised: Floats, funded: np.ndarray) -> np.ndarray:
+    """0 for no round on file, then 1 and up by the money raised."""
+    return np.asarray(funded * (1 + np.digitize(raised, STAGES)))
+
+
+@dataclass(frozen=True)
+class Fit:
+    scene: Scene
+
+    @cached_property
+    def business(self) -> csr_array:
+        return labels.business(self.scene.labels, self.scene.exists)
+
+    @cached_property
+    def embedded(self) -> Singles:
+        return unit(labels.embedded(self.business, self.scene.purchases, self.scene.exists))
+
+    @cached_property
+    def interests(self) -> Singles:
+        """A company as a buyer: what it bought, and itself as one more of those."""
+        return np.asarray(self.scene.purchases.astype(np.float32) @ self.embedded + self.embedded)
+
+    @cached_property
+    def signals(self) -> dict[str, Signal]:
+        """Those that the scene has data for."""
+        return {name: signal for name, kind in KINDS.items() if (signal := kind.make(self)) is not None}
+
+    def taste(self, rows: csr_array, doubt: float) -> Lift | None:
+        """Whether the buyer's past targets were like this one."""
+        return Lift.of(rows, self.scene.purchases, (self.scene.counts > 0) * 1.0, doubt) if rows.nnz else None
+
+    def own(self, rows: csr_array, doubt: float) -> Lift | None:
+        """Whether the buyer itself is."""
+        return Lift.of(rows, self._itself, self.scene.purchases.sum(axis=1), doubt) if rows.nnz else None
+
+    @cached_property
+    def _itself(self) -> csr_array:
+        return eye_array(len(self.scene), format="csr")
+
+    def place(self, name: str) -> csr_array:
+        return self.scene.labels[name].matrix
+
+    def similar(self) -> Cosine | None:
+        return Cosine.of(self.interests, self.embedded, self.scene.counts) if self.business.nnz else None
+
+    def lightgcn_on_deals(self) -> Cosine | None:
+        """On the parties to deals and their categories. Any target is placed by its categories, as if never bought."""
+        scene, categories = self.scene, self.scene.labels["categories"].matrix
+        if not categories.nnz or scene.deals.is_empty():
+            return None
+        pairs = (scene.deals["acquirer"].to_numpy(), scene.deals["target"].to_numpy())
+        parties = np.bincount(np.concatenate(pairs), minlength=len(scene)) > 0
+        firms, vectors = LightGCN.embed(categories, parties, pairs, **_QUICK_LIGHTGCN)
+        return Cosine.of(firms, categories.astype(np.float32) @ unit(vectors), scene.counts)
+
+    def lightgcn_on_patents(self) -> Cosine | None:
+        held = self.scene.patents
+        if not held.members.any():
+            return None
+        firms, _ = LightGCN.embed(held.matrix, held.members, **_QUICK_LIGHTGCN)
+        return Cosine.of(firms, firms, held.members * 1.0)
+
+    def mass(self) -> Sapling | None:
+        held = self.scene.patents
+        if not held.members.any():
+            return None
+        model = Mass.fit(held.matrix, members=held.members)
+        return Sapling(
+            model.discounted.astype(np.float32), model.weights.astype(np.float32), model.k, np.array(model.n)
+        )
+
+    @cached_property
+    def technologies(self) -> csr_array:
+        return labels.unit_rows(self.scene.patents.matrix.sqrt())
+
+    @cached_property
+    def embedded_technologies(self) -> Singles:
+        return unit(labels.embedded(self.technologies, self.scene.purchases, self.scene.exists))
+
+    def similar_technologies(self) -> Cosine | None:
+        own, held = self.embedded_technologies, self.scene.patents.members
+        return (
+            Cosine.of(own + self.scene.purchases.astype(np.float32) @ own / 2, own, held * 1.0) if held.any() else None
+        )
+
+    def stage(self) -> Lift | None:
+        scene, everyone = self.scene, np.arange(len(self.scene))
+        rows = csr_array((np.ones(len(scene)), (everyone, stages(scene.raised, scene.funded))))
+        return self.taste(rows, 2) if scene.funded.any() else None
+
+    def means(self) -> Shortfall | None:
+        """A start-up that has raised less than the target can hardly pay for it."""
+        scene = self.scene
+        largest = scene.total(scene.deals, "acquirer", pl.col("price").max())
+        revenue = scene.total(scene.accounts, "company", pl.col("revenue").max()).clip(0)
+        size = np.log1p(np.maximum(scene.raised, revenue)).astype(np.float32)
+        known = np.where(size > 0, np.maximum(size, np.log1p(largest)), np.nan).astype(np.float32)
+        return Shortfall(known, size) if size.any() else None
+
+    def portfolio_size(self) -> Shortfall | None:
+        size = np.log1p(self.scene.patents.matrix.sum(axis=1)).astype(np.float32)
+        return Shortfall(np.where(size > 0, size, np.nan).astype(np.float32), size) if size.any() else None
+
+    @cached_property
+    def backers(self) -> csr_array:
+        """[company, investor]."""
+        pairs = self.scene.investments
+        return self.scene.matrix(pairs["company"], pairs["investor"], np.ones(pairs.height))
+
+    def shared_investors(self) -> Lift | None:
+        """The buyer's own and its past targets'. One that backs hundreds says little."""
+        if not self.backers.nnz:
+            return None
+        rare = csr_array(self.backers @ diags_array(10 / (self.backers.sum(axis=0) + 10)))
+        return Lift.plain(csr_array((self._itself + self.scene.purchases) @ self.backers), rare)
+
+    def stake(self) -> Lift | None:
+        return Lift.plain(self._itself, self.backers) if self.backers.nnz else None
+
+    def news(self) -> Lift | None:
+        return Lift.plain(self._itself, self.scene.impacts) if self.scene.impacts.nnz else None
+
+
+@dataclass(frozen=True)
+class Kind:
+    theme: str  # under which it is explained
+    source: str  # without which it would not exist
+    make: Callable[[Fit], Signal | None]
+
+
+# The numbers are each signal's doubt: how many average pieces of evidence a buyer starts with.
+KINDS = {
+    "similar": Kind("similar purchases", "categories", Fit.similar),
+    "bought_categories": Kind("similar purchases", "categories", lambda fit: fit.taste(fit.business, 0.5)),
+    "lightgcn_deals": Kind("similar purchases", "categories", Fit.lightgcn_on_deals),
+    "own_categories": Kind("own business", "categories", lambda fit: fit.own(fit.business, 0.5)),
+    "bought_country": Kind("location", "location", lambda fit: fit.taste(fit.place("country"), 0.5)),
+    "own_country": Kind("location", "location", lambda fit: fit.own(fit.place("country"), 0.3)),
+    "bought_region": Kind("location", "location", lambda fit: fit.taste(fit.place("region"), 3)),
+    "own_region": Kind("location", "location", lambda fit: fit.own(fit.place("region"), 3)),
+    "stage": Kind("stage and size", "funding", Fit.stage),
+    "means": Kind("stage and size", "funding", Fit.means),
+    "mass": Kind("patents", "patents", Fit.mass),
+    "lightgcn_patents": Kind("patents", "patents", Fit.lightgcn_on_patents),
+    "similar_technologies": Kind("patents", "patents", Fit.similar_technologies),
+    "own_technologies": Kind("patents", "patents", lambda fit: fit.own(fit.technologies, 0.5)),
+    "bought_technologies": Kind("patents", "patents", lambda fit: fit.taste(fit.technologies, 1)),
+    "portfolio_size": Kind("patents", "patents", Fit.portfolio_size),
+    "shared_investors": Kind("investors", "investors", Fit.shared_investors),
+    "stake": Kind("investors", "investors", Fit.stake),
+    "news": Kind("news", "news", Fit.news),
+}

@@ -1,0 +1,108 @@
+"""What a trained ranker publishes: its pairs, its forecasts and the files that answers are scored from."""
+
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from dealgraph.graph.schema import FORECAST, HAS_FORECAST, MAY_ACQUIRE
+from dealgraph.jobs import portfolios
+from dealgraph.jobs.deals import forecasts, ranker
+from dealgraph.jobs.deals.fit import KINDS, STAGES, stages
+from dealgraph.jobs.deals.training import Training
+from dealgraph.jobs.job import Result
+from dealgraph.models.pairs import Flags, Floats
+from dealgraph.models.ranker.choice import Choice
+from dealgraph.models.ranker.sweep import Best, best_pairs
+
+STORED = (3, 10)  # buyers for each target, and targets for each buyer
+NEWCOMERS = 5_000  # the companies with no deal that lists draw on
+_WITHHELD = {
+    "bought": "of being bought",
+    "buys again": "of buying again",
+    "first buys": "of a first purchase",
+    "choice": "for a named buyer",
+}
+
+
+def result(training: Training) -> Result:
+    scene, choice, odds = training.outset.scene, training.choice(), forecasts.of(training)
+    calibrated = {event: each.calibrated for event, each in odds.items()} | {"choice": training.choice_is_calibrated()}
+
+    market, bought = scene.market, odds["bought"].chances
+    earlier = market.flags("can_buy") & (scene.counts > 0)
+    best = best_pairs(choice, bought, np.flatnonzero(market.flags("for_sale")), earlier, market.barred, STORED)
+    shown = scene.dated & scene.free & (calibrated["bought"] and calibrated["choice"])
+    nodes = forecasts.nodes(training.outset, odds)
+    scores = {
+        MAY_ACQUIRE: _pairs(best, bought, shown, scene.companies["id"]),
+        FORECAST: nodes,
+        HAS_FORECAST: nodes.select("start", end="id"),
+    }
+    tables = {
+        "companies": _companies(training, choice).with_columns(offset=best.offsets, bought=bought, has_odds=shown),
+        "deals": scene.deals.select("acquirer", "target", "date", "price").sort("acquirer", maintain_order=True),
+        "investments": scene.investments.sort("company", "investor"),
+        "mentions": scene.mentions.select("article", company=market.rows(scene.mentions["company"])).sort(
+            "company", "article"
+        ),
+    }
+    categories = scene.labels["categories"]
+    about = {
+        "calibrated": calibrated,
+        "currency": scene.currency,
+        "deals_day": scene.deals_day,
+        "technologies": scene.patents.labels,
+        "holders": dict(zip(categories.names, map(int, scene.exists @ categories.matrix), strict=True)),
+        "stages": STAGES,
+        "themes": {name: KINDS[name].theme for name in choice.weights},
+        "sources": {name: KINDS[name].source for name in choice.weights},
+    }
+    return Result(
+        scores,
+        partial(ranker.save, market=market, choice=choice, tables=tables, about=about),
+        scene.day,
+        _notes(training, calibrated),
+    )
+
+
+def _notes(training: Training, calibrated: dict[str, bool]) -> list[str]:
+    scene, notes = training.outset.scene, []
+    if withheld := [words for name, words in _WITHHELD.items() if not calibrated[name]]:
+        notes.append(
+            f"Odds {', '.join(withheld)} are withheld: held-out years had too few such deals, or did not bear the "
+            "odds out. The order of the lists stands."
+        )
+    if (scene.day - scene.deals_day).days > 92:
+        notes.append(f"The deals on file end before {scene.deals_day}, so buyers are judged as they stood then.")
+    return notes
+
+
+def _pairs(best: Best, bought: Floats, shown: Flags, ids: pl.Series) -> pl.DataFrame:
+    of_target, of_buyer = best.buyers, best.targets
+    lists = (
+        {"acquirer": of_target.partner, "target": of_target.firm, "buyer_rank": of_target.rank},
+        {"acquirer": of_buyer.firm, "target": of_buyer.partner, "rank": of_buyer.rank},
+    )
+    shares = (np.exp(of_target.score), np.exp(of_buyer.score) / bought[of_buyer.partner])
+    frames = (pl.DataFrame({**columns, "score": share}) for columns, share in zip(lists, shares, strict=True))
+    pairs = pl.concat(frames, how="diagonal").group_by("acquirer", "target").max().sort("acquirer", "target")
+    targets = pairs["target"].to_numpy()
+    probability = pl.Series(np.where(shown[targets], pairs["score"].to_numpy() * bought[targets], np.nan))
+    return pairs.with_columns(
+        start=ids.gather(pairs["acquirer"]), end=ids.gather(targets), probability=probability.fill_nan(None)
+    )
+
+
+def _companies(training: Training, choice: Choice) -> pl.DataFrame:
+    """What reasons are made of, for every company."""
+    scene, own = training.outset.scene, training.outset.traits
+    idle = np.flatnonzero(scene.exists & (scene.counts == 0))
+    likeliest = idle[np.argsort(-choice.prior(idle), kind="stable")[:NEWCOMERS]]
+    categories = portfolios.category_entries(scene.snapshot).sort("label").group_by(id="company").agg(labels="label")
+    profiles = scene.companies.join(categories, on="id", how="left", maintain_order="left")
+    return profiles.select("name", "country", "region", categories=pl.col("labels").fill_null([])).with_columns(
+        **{name: own[name] for name in ("deals", "raised", "revenue", "patents", "stories")},
+        stage=stages(scene.raised, scene.funded),
+        newcomer=np.isin(np.arange(len(scene)), likeliest),
+    )

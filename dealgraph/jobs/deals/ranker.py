@@ -1,0 +1,142 @@
+"""The ranker as a run stores it: flat files that an answer maps into memory, with no pickle."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from dealgraph.jobs.market import Market
+from dealgraph.models.pairs import Floats, Indices
+from dealgraph.models.ranker.choice import Choice, Panel, blocks
+from dealgraph.models.ranker.signals import Scorer, Signal
+from dealgraph.storage import read_json, write_json
+
+ACTIVITY, MEANS = "deal activity", "buyer's size"  # the themes of a buyer's own traits
+_PAIRS_AT_ONCE = 400
+_SIGNALS = {kind.__name__: kind for kind in get_args(Signal)}
+_SPARSE = ("data", "indices", "indptr")
+
+
+def save(
+    folder: Path, market: Market, choice: Choice, tables: Mapping[str, pl.DataFrame], about: Mapping[str, Any]
+) -> None:
+    market.save(folder)
+    for name, table in tables.items():
+        table.write_parquet(folder / f"{name}.parquet")
+    arrays = {"seen": choice.seen, **{f"prior-{theme}": values for theme, values in choice.priors.items()}}
+    shapes = {}
+    for owner, holder in {**choice.signals, "panel": choice.panel}.items():
+        for part, value in vars(holder).items():
+            if isinstance(value, csr_array):
+                shapes[f"{owner}-{part}"] = [int(length) for length in value.shape]
+                arrays |= {f"{owner}-{part}-{piece}": getattr(value, piece) for piece in _SPARSE}
+            else:
+                arrays[f"{owner}-{part}"] = value
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+    kinds = {name: type(signal).__name__ for name, signal in choice.signals.items()}
+    layout = {"kinds": kinds, "weights": choice.weights, "priors": list(choice.priors), "shapes": shapes}
+    write_json(folder / "ranker.json", {**about, **layout})
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """Reads each part when it is first needed. Companies are rows of `market`."""
+
+    folder: Path
+    _tables: dict[str, pl.DataFrame] = field(default_factory=dict)
+    _columns: dict[tuple[str, str], Any] = field(default_factory=dict)
+
+    @cached_property
+    def about(self) -> dict[str, Any]:
+        return dict(read_json(self.folder / "ranker.json"))
+
+    @cached_property
+    def market(self) -> Market:
+        return Market.load(self.folder)
+
+    def table(self, name: str) -> pl.DataFrame:
+        if name not in self._tables:
+            self._tables[name] = pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
+        return self._tables[name]
+
+    def column(self, name: str) -> Any:
+        """Of the table `companies`."""
+        if (key := ("companies", name)) not in self._columns:
+            self._columns[key] = self.table("companies")[name].to_numpy()
+        return self._columns[key]
+
+    def rows_of(self, table: str, column: str, company: int | None) -> pl.DataFrame:
+        """Of a table that is sorted by `column`."""
+        if (key := (table, column)) not in self._columns:
+            self._columns[key] = self.table(table)[column].to_numpy()
+        first, end = (0, 0) if company is None else np.searchsorted(self._columns[key], [company, company + 1])
+        return self.table(table).slice(first, end - first)
+
+    def _array(self, name: str) -> Any:
+        if shape := self.about["shapes"].get(name):
+            return csr_array(tuple(self._array(f"{name}-{part}") for part in _SPARSE), shape=tuple(shape))
+        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
+
+    def _whole(self, kind: Any, owner: str) -> Any:
+        return kind(*(self._array(f"{owner}-{part.name}") for part in fields(kind)))
+
+    @cached_property
+    def choice(self) -> Choice:
+        signals = {name: self._whole(_SIGNALS[kind], name) for name, kind in self.about["kinds"].items()}
+        priors = {theme: self._array(f"prior-{theme}") for theme in self.about["priors"]}
+        return Choice(signals, self.about["weights"], priors, self._whole(Panel, "panel"), self._array("seen"))
+
+    @cached_property
+    def for_sale(self) -> Indices:
+        return np.flatnonzero(self.market.flags("for_sale"))
+
+    @cached_property
+    def listable(self) -> Indices:
+        """The buyers that lists draw on."""
+        return np.flatnonzero((self.column("deals") > 0) | self.column("newcomer"))
+
+    @cached_property
+    def against_listable(self) -> Scorer:
+        return self.choice.against(self.listable)
+
+    def offsets(self, targets: Indices) -> Floats:
+        """The run stores those of companies that are for sale."""
+        found: Floats = self.column("offset")[targets]
+        if len(missing := np.flatnonzero(np.isnan(found))):
+            against_panel = self.choice.against(self.choice.panel.rows)
+            for part in blocks(len(missing), len(self.choice.panel.rows)):
+                rows = targets[missing[part]]
+                found[missing[part]] = self.choice.offsets(rows, against_panel(rows))
+        return found
+
+    @cached_property
+    def usual_priors(self) -> dict[str, float]:
+        """Those of the average earlier buyer."""
+        earlier = np.flatnonzero(self.column("deals"))
+        return {f"own {name}": float(values[earlier].mean()) for name, values in self.choice.priors.items()}
+
+    def priors(self, buyers: Indices) -> dict[str, Floats]:
+        usual = self.usual_priors
+        return {f"own {name}": values[buyers] - usual[f"own {name}"] for name, values in self.choice.priors.items()}
+
+    def effects(self, acquirers: Indices, targets: Indices) -> list[dict[str, float]]:
+        """For each pair, the log of the factor by which each theme moves its share from the average buyer's."""
+        terms = {name: np.empty(len(targets)) for name in self.choice.weights}
+        for pairs in (slice(at, at + _PAIRS_AT_ONCE) for at in range(0, len(targets), _PAIRS_AT_ONCE)):
+            for name, weight in self.choice.weights.items():
+                block = self.choice.signals[name].against(acquirers[pairs])(targets[pairs])
+                terms[name][pairs] = weight * block.diagonal()
+        return self.by_theme(self.priors(acquirers) | terms, len(targets))
+
+    def by_theme(self, terms: Mapping[str, Floats], count: int) -> list[dict[str, float]]:
+        sums: dict[str, Floats] = {}
+        for name, values in terms.items():
+            theme = self.about["themes"].get(name, ACTIVITY if name == "own deals" else MEANS)
+            sums[theme] = sums.get(theme, 0) + values
+        return [{theme: float(values[at]) for theme, values in sums.items()} for at in range(count)]

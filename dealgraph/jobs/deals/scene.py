@@ -1,0 +1,163 @@
+"""What the ranker knows on a day, with every company as a row number and every date as an age in years."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+
+from dealgraph.errors import FitError
+from dealgraph.graph.snapshot import Snapshot
+from dealgraph.jobs import amounts, buyers, hawkes, market, news, portfolios
+from dealgraph.jobs.deals import labels
+from dealgraph.jobs.deals.labels import Labels
+from dealgraph.models.hawkes import choosing
+from dealgraph.models.pairs import Flags, Floats, Indices
+
+TASTE_YEARS = 4  # a purchase counts e times less after this time
+FRESH_ACCOUNTS_YEARS = 3
+_SILENCE = timedelta(92)
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Each source has its own clock, which stops where the source does: silence after that is not inactivity."""
+
+    snapshot: Snapshot
+    day: date
+    deals_day: date
+
+    @cached_property
+    def market(self) -> market.Market:
+        return market.of(self.snapshot)
+
+    @cached_property
+    def companies(self) -> pl.DataFrame:
+        return self.snapshot.table("companies")
+
+    def __len__(self) -> int:
+        return self.companies.height
+
+    @cached_property
+    def exists(self) -> Flags:
+        return self.companies["exists"].to_numpy()
+
+    @cached_property
+    def dated(self) -> Flags:
+        """Who has a fact. A live run also has companies that are merely listed, and no past year had their like."""
+        return self.exists & self.companies["date"].is_not_null().to_numpy()
+
+    def _numbered(self, table: pl.DataFrame, *parties: str) -> pl.DataFrame:
+        return table.with_columns(pl.Series(party, self.market.rows(table[party])) for party in parties)
+
+    def _aged(self, table: pl.DataFrame) -> pl.DataFrame:
+        last = table["date"].max()
+        clock = last + timedelta(1) if isinstance(last, date) and last + _SILENCE < self.day else self.day
+        return table.with_columns(age=(clock - pl.col("date")).dt.total_days().clip(0) / buyers.YEAR_DAYS)
+
+    @cached_property
+    def currency(self) -> str | None:
+        return amounts.commonest_currency(self.snapshot, "deals", "rounds", "accounts")
+
+    def _millions(self, *columns: str) -> pl.Expr:
+        return amounts.comparable(self.currency, *columns) / 1e6
+
+    @cached_property
+    def deals(self) -> pl.DataFrame:
+        deals = self.snapshot.table("deals")
+        aged = deals.with_columns(self._millions("price"), age=-buyers.times(deals, self.deals_day))
+        return self._numbered(aged, "acquirer", "target")
+
+    @cached_property
+    def rounds(self) -> pl.DataFrame:
+        rounds = self.snapshot.table("rounds").sort("date", "amount", "type").with_columns(self._millions("amount"))
+        return self._numbered(self._aged(rounds), "company")
+
+    @cached_property
+    def investments(self) -> pl.DataFrame:
+        pairs = self.snapshot.table("investments").select("investor", "company").unique().sort(pl.all())
+        return self._numbered(pairs, "investor", "company")
+
+    @cached_property
+    def accounts(self) -> pl.DataFrame:
+        """Each company's latest, if recent, with the revenue of the year before."""
+        accounts = self._aged(self.snapshot.table("accounts")).with_columns(self._millions("revenue", "profit"))
+        before = accounts.select("company", pl.col("fiscal_year") + 1, before="revenue")
+        latest = accounts.filter(pl.col("age") < FRESH_ACCOUNTS_YEARS).unique("company", keep="last")
+        return self._numbered(latest.join(before, on=["company", "fiscal_year"], how="left"), "company")
+
+    @cached_property
+    def mentions(self) -> pl.DataFrame:
+        """Of the last twelve months, by company id."""
+        return self._aged(self.snapshot.table("mentions")).filter(pl.col("age") <= 1)
+
+    @cached_property
+    def impacts(self) -> csr_array:
+        """[x, y] is the impact of y on x in the news."""
+        pairs = self._numbered(news.impacts(self.mentions), "company", "partner")
+        return self.matrix(pairs["company"], pairs["partner"], pairs["score"].to_numpy())
+
+    @cached_property
+    def patents(self) -> portfolios.Portfolios:
+        return portfolios.of_patents(self.snapshot, self.market, portfolios.LEVELS[0])
+
+    @cached_property
+    def labels(self) -> dict[str, Labels]:
+        return labels.of(self.snapshot, self.market)
+
+    @cached_property
+    def purchases(self) -> csr_array:
+        """[A, T] is the weight that A's purchase of T still has."""
+        weights = np.exp(-self.deals["age"].to_numpy() / TASTE_YEARS)
+        return self.matrix(self.deals["acquirer"], self.deals["target"], weights)
+
+    @cached_property
+    def counts(self) -> Floats:
+        return self.total(self.deals, "acquirer", pl.len())
+
+    @cached_property
+    def earlier_buyers(self) -> Indices:
+        return np.flatnonzero(self.counts)
+
+    @cached_property
+    def raised(self) -> Floats:
+        return self.total(self.rounds, "company", pl.col("amount").sum())
+
+    @cached_property
+    def funded(self) -> Flags:
+        return self.total(self.rounds, "company", pl.len()) > 0
+
+    @cached_property
+    def free(self) -> Flags:
+        """Who could be bought, by dated facts alone."""
+        owned = self.market.companies["group"].to_numpy() != np.arange(len(self))
+        return np.asarray(self.exists & ~owned & (self.total(self.deals, "target", pl.len()) == 0))
+
+    @cached_property
+    def hawkes(self) -> pl.DataFrame | None:
+        """The forecast for each earlier buyer, with the default settings; None if there is no sound fit."""
+        known = buyers.of(self.snapshot.earlier(self.deals_day), self.deals_day, topics=False)
+        if not known.repeat_deals:
+            return None
+        try:
+            model = choosing.choose_and_fit(known.deals, None, choosing.CHOICES)
+        except FitError:
+            return None
+        return self._numbered(hawkes.forecasts(known, model, paths=300), "start")
+
+    def matrix(self, rows: pl.Series, columns: pl.Series, values: Floats) -> csr_array:
+        return csr_array((values, (rows.to_numpy(), columns.to_numpy())), shape=(len(self),) * 2)
+
+    def totals(self, table: pl.DataFrame, by: str, fill: float = 0, **measures: Any) -> dict[str, Floats]:
+        """Each aggregate for every company; `fill` where it has no rows."""
+        found = table.group_by(by).agg(**measures)
+        columns = {name: np.full(len(self), float(fill)) for name in measures}
+        for name, column in columns.items():
+            column[found[by].to_numpy()] = found[name].cast(pl.Float64).fill_nan(None).fill_null(fill).to_numpy()
+        return columns
+
+    def total(self, table: pl.DataFrame, by: str, measure: pl.Expr, fill: float = 0) -> Floats:
+        return self.totals(table, by, fill, value=measure)["value"]

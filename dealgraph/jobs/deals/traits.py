@@ -1,0 +1,260 @@
+"""Each company's traits as of a scene, by theme. Every scene has the same ones: 0 where a source is missing."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_array
+from scipy.special import softmax
+
+from dealgraph.jobs.buyers import YEAR_DAYS
+from dealgraph.jobs.deals import labels
+from dealgraph.jobs.deals.fit import Fit
+from dealgraph.jobs.deals.scene import Scene
+from dealgraph.models.pairs import Floats
+from dealgraph.models.ranker.signals import Singles, unit
+
+Columns = dict[str, Floats]
+NEVER = 50  # years since something that never happened
+_ROUND_TYPES = {
+    "seed": "seed",
+    "angel": "angel",
+    "venture": "venture|series",
+    "debt": "debt|convertible",
+    "private equity": "private.?equity",
+    "grant": "grant|crowd|assistance",
+    "listed": "ipo|secondary",
+}
+_NICHES = 200
+_age = pl.col("age")
+
+
+@dataclass(frozen=True)
+class Traits:
+    values: Singles  # a row a company
+    names: list[str]
+    themes: list[str]
+
+    @classmethod
+    def of(cls, themes: Mapping[str, Columns]) -> "Traits":
+        listed = [(theme, name, values) for theme, columns in themes.items() for name, values in columns.items()]
+        of_theme, names, values = zip(*listed, strict=True)
+        return cls(np.column_stack([np.asarray(each, np.float32) for each in values]), list(names), list(of_theme))
+
+    def __getitem__(self, name: str) -> Singles:
+        return self.values[:, self.names.index(name)]
+
+
+def of(fit: Fit) -> Traits:
+    """For the odds of buying and of being bought. A trait from a blank field of a profile is NaN."""
+    scene = fit.scene
+    deals, funding = _deals(scene), _funding(scene)
+    rates = _rates(scene, deals)
+    return Traits.of(
+        {
+            "deals": deals,
+            "funding": funding,
+            "categories": _sector(fit, rates),
+            "location": _by_label(scene, "country", rates) | _by_label(scene, "region", rates),
+            "patents": _patents(fit, rates),
+            "investors": _investors(fit, rates),
+            "news": _news(scene),
+            "accounts": _accounts(scene),
+        }
+    )
+
+
+def as_buyer(traits: Traits) -> Traits:
+    """For the choice among buyers, which is linear in these. None comes from a profile."""
+    count, log = traits["deals"], np.log1p
+    columns = {
+        "deals": {
+            "has bought": count > 0,
+            "has bought twice": count > 1,
+            "deals": log(count),
+            "half a year": log(traits["activity 0.5"] / 0.1),
+            "two years": log(traits["activity 2"] / 0.05),
+            "two years, many": log(traits["activity 2"]),
+            "eight years": log(traits["activity 8"] / 0.05),
+            "hawkes": log(traits["hawkes"] / 0.05),
+            "absorbed": traits["absorbed"],
+            "absorbed, once busy": traits["absorbed"] * log(traits["activity 2"]),
+            "spent": log(traits["spent"]),
+        }
+    }
+    sizes = {
+        "funding": ("raised", "raised lately"),
+        "patents": ("patents",),
+        "investors": ("investments",),
+        "news": ("stories", "impact"),
+        "accounts": ("revenue",),
+    }
+    for theme, names in sizes.items():
+        # Size says more about a company with no deals to go by.
+        columns[theme] = {
+            f"{name}{whose}": log(traits[name].clip(0)) * which
+            for name in names
+            for whose, which in (("", 1), (", no deals", count == 0))
+        }
+    return Traits.of(columns)  # type: ignore[arg-type]
+
+
+def _deals(scene: Scene) -> Columns:
+    deals = scene.deals.with_columns(startup=scene.funded[scene.deals["target"]])
+    found = scene.totals(
+        deals,
+        "acquirer",
+        deals=pl.len(),
+        **{f"activity {years}": (-_age / years).exp().sum() for years in (0.25, 0.5, 1, 2, 8)},
+        active_years=(-_age.floor().unique().sort() / 4).exp().sum(),
+        deal_days=pl.col("date").n_unique() / pl.len(),
+        first_deal=_age.max(),
+        deals_a_year=pl.len() / (1 + _age.max()),
+        spent=pl.col("price").sum(),
+        priced=pl.col("price").is_not_null().mean(),
+        startups=pl.col("startup").mean(),
+    )
+    last, sold = (scene.total(deals, role, _age.min(), NEVER) for role in ("acquirer", "target"))
+    expected = found["activity 2"] / 2
+    if scene.hawkes is not None:
+        expected = scene.total(scene.hawkes, "start", pl.col("expected").first())
+    return found | {"last_deal": last, "sold": sold, "absorbed": (sold < NEVER) & (sold <= last), "hawkes": expected}
+
+
+def _funding(scene: Scene) -> Columns:
+    amount, kind = pl.col("amount").fill_null(0), pl.col("type").str.to_lowercase().fill_null("")
+    rounds = scene.rounds.with_columns(amount, **{name: kind.str.contains(is_) for name, is_ in _ROUND_TYPES.items()})
+    found = scene.totals(
+        rounds,
+        "company",
+        rounds=pl.len(),
+        raised=amount.sum(),
+        **{"raised lately": (amount * (-_age).exp()).sum()},
+        first_round=_age.max(),
+        largest_round=amount.max(),
+        last_amount=amount.last(),
+        undisclosed=(amount == 0).mean(),
+        venture_money=amount.filter("venture").sum(),
+        **{f"{name} rounds": pl.col(name).sum() for name in _ROUND_TYPES},
+        **{f"last is {name}": pl.col(name).last() for name in _ROUND_TYPES},
+    )
+    last = scene.total(rounds, "company", _age.min(), NEVER)
+    # A founding date is on file mostly for companies that raise money, so it counts only once they have.
+    founded = (scene.day - scene.companies["founded"]).dt.total_days().to_numpy() / YEAR_DAYS
+    age = np.where(scene.funded, founded, np.nan)
+    return found | {
+        "last_round": last,
+        "step_up": found["last_amount"] / (found["raised"] + 0.01),
+        "down_round": found["last_amount"] / (found["largest_round"] + 0.01),
+        "runway": found["last_amount"] / (last + 0.5),
+        "round_gap": scene.funded * (found["first_round"] - last) / np.maximum(found["rounds"] - 1, 1),
+        "age": age,
+        "age_at_first_round": age - found["first_round"],
+    }
+
+
+Rates = dict[str, tuple[Floats, Floats]]
+
+
+def _rates(scene: Scene, deals: Columns) -> Rates:
+    """For each company, what happened to it lately and what would be usual, up to a factor."""
+    seen = (scene.deals_day - scene.companies["date"]).dt.total_days().fill_null(0).to_numpy().clip(0) / YEAR_DAYS
+    bought = deals["sold"] < NEVER
+    until = np.where(bought, deals["sold"], 0)
+    watched = scene.dated * (np.exp(-until / 3) - np.exp(-seen / 3)).clip(0)
+    watched *= watched > 0.005  # a company that enters the files by being bought was never watched
+    repeats = scene.total(scene.deals, "acquirer", (-_age / 2).exp().filter(_age < _age.max()).sum())
+    rounds = scene.totals(scene.rounds, "company", new=(-_age / 0.7).exp().sum(), old=(-_age / 5).exp().sum())
+    return {
+        "exits": (bought * (watched > 0) * np.exp(-until / 3), watched * (0.3 + np.log1p(scene.raised))),
+        "demand": (bought * np.exp(-until / 2), (watched > 0) * 1.0),
+        "funding": (rounds["new"], rounds["old"]),
+        "repeats": (repeats, -np.expm1(-deals["first_deal"] / 2) * np.sqrt(deals["deals"])),
+    }
+
+
+def _lifts(scene: Scene, rows: csr_array | Singles, rates: Rates, doubt: float) -> dict[str, Floats]:
+    """For each rate and each column of `rows`: the log of observed over usual, shrunk towards 0."""
+    existing = np.flatnonzero(scene.exists)
+    members, found = rows[existing], {}
+    for name, (observed, usual) in rates.items():
+        happened, expected = observed[existing] @ members, usual[existing] @ members
+        found[name] = np.log((happened + doubt) / (expected * happened.sum() / max(expected.sum(), 1e-12) + doubt))
+    return found
+
+
+def _by_label(scene: Scene, name: str, rates: Rates, blank: float = np.nan) -> Columns:
+    rows = scene.labels[name].matrix
+    means, held = labels.unit_rows(rows, 1), np.diff(rows.indptr) > 0
+    by_label = _lifts(scene, rows, rates, 4) | {"size": np.log1p(scene.exists @ rows)}
+    return {f"{name} {rate}": np.where(held, means @ values, blank) for rate, values in by_label.items()}
+
+
+def _by_niche(scene: Scene, own: Singles, rates: Rates, **placed: Singles) -> Columns:
+    """Niches smooth over rare labels: each is centred on one company of the embedding `own`, and has soft edges."""
+    known = np.flatnonzero(own.any(axis=1) & scene.exists)
+    centres = own[known[:: len(known) // _NICHES + 1]] if len(known) else own[:1] * 0
+    lifts, found = _lifts(scene, softmax(6 * own @ centres.T, axis=1), rates, 1), {}
+    for name, vectors in placed.items():
+        shares, known_too = softmax(6 * vectors @ centres.T, axis=1), vectors.any(axis=1)
+        for rate, values in lifts.items():
+            found[f"{name} {rate}"] = np.where(known_too, np.einsum("ij,j", shares, values.astype(np.float32)), np.nan)
+    return found
+
+
+def _sector(fit: Fit, rates: Rates) -> Columns:
+    scene = fit.scene
+    found = _by_label(scene, "categories", rates) | _by_label(scene, "words", rates, 0)
+    own = fit.embedded * ~np.isnan(found["categories size"])[:, None]
+    name = scene.companies["name"].str
+    return found | {
+        **_by_niche(scene, own, rates, niche=own, interests=unit(fit.interests)),
+        "focus": np.linalg.norm(fit.interests - fit.embedded, axis=1) / scene.purchases.sum(axis=1).clip(1e-9),
+        "name": name.len_chars().to_numpy(),
+        "words": name.count_matches(" ").to_numpy(),
+    }
+
+
+def _patents(fit: Fit, rates: Rates) -> Columns:
+    scene, own = fit.scene, fit.embedded_technologies
+    lately = scene.snapshot.table("patents").filter(pl.col("date").dt.offset_by("2y") > pl.col("date").max())
+    niches = _by_niche(scene, own, {rate: rates[rate] for rate in ("exits", "repeats")}, technology=own)
+    return {name: np.nan_to_num(values) for name, values in niches.items()} | {
+        "patents": scene.patents.matrix.sum(axis=1),
+        "technologies": np.diff(scene.patents.matrix.indptr),
+        "patents lately": np.bincount(scene.market.rows(lately["company"]), minlength=len(scene)),
+    }
+
+
+def _investors(fit: Fit, rates: Rates) -> Columns:
+    backers = fit.backers
+    record = _lifts(fit.scene, backers, {"exits": rates["exits"]}, 4)["exits"]
+    return {
+        "investors": backers.sum(axis=1),
+        "investors' exits": labels.unit_rows(backers, 1) @ record,
+        "investments": backers.sum(axis=0),
+    }
+
+
+def _news(scene: Scene) -> Columns:
+    impacts, named = scene.impacts, scene.market.rows(scene.mentions["company"])
+    partners = np.diff(impacts.indptr)
+    return {
+        "stories": np.bincount(named, minlength=len(scene)),
+        "stories lately": np.bincount(named, scene.mentions["age"].to_numpy() < 0.25, len(scene)),
+        "partners": partners,
+        "partners' partners": (impacts > 0) @ partners.astype(float),
+        "impact": impacts.sum(axis=0),
+    }
+
+
+def _accounts(scene: Scene) -> Columns:
+    revenue = pl.when(pl.col("revenue") > 0).then("revenue")
+    measures = {
+        "revenue": revenue,
+        "profit": pl.col("profit"),
+        "margin": (pl.col("profit") / revenue).clip(-1, 1),
+        "growth": (revenue / pl.col("before") - 1).clip(-1, 1),
+    }
+    return scene.totals(scene.accounts, "company", **{name: each.first() for name, each in measures.items()})

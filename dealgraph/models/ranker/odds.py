@@ -1,0 +1,159 @@
+"""The chance that something happens to a company within a year, from its traits in earlier years."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import lightgbm
+import numpy as np
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+
+from dealgraph.models import calibration
+from dealgraph.models.calibration import Curve
+from dealgraph.models.pairs import Flags, Floats
+from dealgraph.models.ranker.signals import Singles
+
+FEWEST_EVENTS = 15
+LINEAR_SHARE = 0.3
+MEMORY_YEARS = 3  # a year's weight falls by e in this time
+_EVENTS_FOR_A_LEVEL = 200
+_QUIET_A_YEAR = 8_000  # companies to which nothing happened; more are sampled
+_TREES = {
+    "objective": "binary",
+    "learning_rate": 0.05,
+    "num_leaves": 16,
+    "min_data_in_leaf": 30,
+    "lambda_l2": 20,
+    "feature_fraction": 0.4,
+    "extra_trees": True,
+    "max_bin": 63,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbose": -1,
+}
+_ROUNDS = 300
+
+
+@dataclass(frozen=True)
+class Year:
+    traits: Singles  # a row a company; NaN where a profile is blank. Column 0 is a rough logit to start from
+    happened: Flags
+
+
+@dataclass(frozen=True)
+class Odds:
+    """The mean of extremely randomised boosted trees and a logistic regression, in logits."""
+
+    used: Flags
+    typical: Singles  # stands in for a blank
+    centre: Singles
+    spread: Singles
+    slopes: Floats
+    trees: lightgbm.Booster
+
+    @classmethod
+    def fit(cls, years: Sequence[Year], allowed: Flags) -> "Odds | None":
+        """`years` run from the latest back. None if too little happened in them."""
+        if min(sum(int((year.happened == kind).sum()) for year in years) for kind in (True, False)) < FEWEST_EVENTS:
+            return None
+        traits, happened, weight, base = _rows(years)
+        used = allowed & (np.fmax.reduce(traits) > np.fmin.reduce(traits))
+        traits = _chosen(traits, used)
+        typical = np.nanmedian(traits, axis=0)
+        _fill_at_random(traits)
+        squashed = _squashed(traits)
+        centre, spread = squashed.mean(axis=0), squashed.std(axis=0).clip(1e-6)
+        # Each year has its own base rate, since coverage drifts. Its scale spares it the penalty.
+        design = np.column_stack([_design(traits, centre, spread), 10 * (base - base.mean())])
+        linear = LogisticRegression(C=0.003, max_iter=200, tol=1e-3).fit(design, happened, sample_weight=weight)
+        start = base + traits[:, 0] - np.log(np.average(np.exp(traits[:, 0]), weights=weight))
+        trees = lightgbm.train(_TREES, lightgbm.Dataset(traits, happened, weight=weight, init_score=start), _ROUNDS)
+        return cls(used, typical, centre, spread, linear.coef_[0, :-1], trees)
+
+    def typical_traits(self) -> Singles:
+        """In the layout that `logits` takes."""
+        traits = np.zeros(len(self.used), np.float32)
+        traits[np.append(True, self.used[1:])] = self.typical
+        return traits
+
+    def logits(self, traits: Singles) -> Floats:
+        """Up to a constant."""
+        if not len(traits):
+            return np.empty(0)
+        traits = _chosen(traits, self.used)
+        traits = np.where(np.isnan(traits), self.typical, traits)
+        linear = np.einsum("ij,j", _design(traits, self.centre, self.spread), self.slopes)
+        trees = traits[:, 0] + np.asarray(self.trees.predict(traits, raw_score=True, num_threads=1))
+        return np.asarray(LINEAR_SHARE * linear + (1 - LINEAR_SHARE) * trees)
+
+
+@dataclass(frozen=True)
+class Forecaster:
+    odds: Odds
+    curve: Curve
+    calibrated: bool  # whether the same method's chances held on years that it had not seen
+
+    @classmethod
+    def fit(cls, years: Sequence[Year], allowed: Flags) -> "Forecaster | None":
+        if (odds := Odds.fit(years, allowed)) is None:
+            return None
+        held = calibration.held_out([int(year.happened.sum()) for year in years])
+        curve, calibrated = Curve(), False
+        if trial := Odds.fit(years[held:], allowed):
+            traits, happened = _joined(years[:held])
+            logits = trial.logits(traits)
+            total = _levelled(curve, trial, years[held:])(logits).sum()
+            curve = Curve.fit(logits, happened)
+            calibrated = calibration.holds(curve(logits), happened, total)
+        return cls(odds, _levelled(curve, odds, years), calibrated)
+
+    def chances(self, traits: Singles) -> Floats:
+        return self.curve(self.odds.logits(traits))
+
+
+def _joined(years: Sequence[Year]) -> tuple[Singles, Flags]:
+    return np.concatenate([year.traits for year in years]), np.concatenate([year.happened for year in years])
+
+
+def _levelled(curve: Curve, odds: Odds, years: Sequence[Year]) -> Curve:
+    """To the latest years."""
+    enough = np.searchsorted(np.cumsum([year.happened.sum() for year in years]), _EVENTS_FOR_A_LEVEL)
+    traits, happened = _joined(years[: enough + 1])
+    return curve.levelled(odds.logits(traits), happened)
+
+
+def _rows(years: Sequence[Year]) -> tuple[Singles, Flags, Floats, Floats]:
+    random, parts = np.random.default_rng(0), []
+    for age, year in enumerate(years):
+        share = min(1, _QUIET_A_YEAR / max(np.count_nonzero(~year.happened), 1))
+        kept = year.happened | (random.random(len(year.happened)) < share)
+        happened = year.happened[kept]
+        weight = np.exp(-age / MEMORY_YEARS) * np.where(happened, 1, 1 / share)
+        base = logit((year.happened.sum() + 0.5) / (len(year.happened) + 1))
+        parts.append((year.traits[kept], happened, weight, np.full(len(weight), base)))
+    traits, happened, weight, bases = map(np.concatenate, zip(*parts, strict=True))
+    return traits, happened, weight, bases
+
+
+def _fill_at_random(traits: Singles) -> None:
+    """Vendors fill in the profiles of companies that later do well. Given others' values, a blank cannot show."""
+    random = np.random.default_rng(0)
+    for column in traits.T:
+        blank = np.isnan(column)
+        column[blank] = random.choice(column[~blank], blank.sum())
+
+
+def _squashed(traits: Singles) -> Singles:
+    return np.asarray(np.sign(traits) * np.log1p(np.abs(traits)))
+
+
+def _design(traits: Singles, centre: Singles, spread: Singles) -> Singles:
+    """Each trait, and its product with the rough logit: what marks out a busy buyer need not mark an idle one."""
+    standard = ((_squashed(traits) - centre) / spread).clip(-5, 5)
+    return np.hstack([standard, standard * standard[:, :1] / 2])
+
+
+def _chosen(traits: Singles, used: Flags) -> Singles:
+    """The rough logit keeps its place, as 0 if it is not to be used."""
+    return np.column_stack([traits[:, 0] * used[0], traits[:, 1:][:, used[1:]]])
