@@ -72,7 +72,7 @@ def first_call():
 
 if __name__ == "__main__":
     rows = []
-    for year, copies, threshold in ((2012, 1, 0), (2012, 1, 1), (2008, 1, 1), (2012, 3, 1), (2012, 10, 1)):
+    for year, copies, threshold in ((2012, 1, 0), (2012, 1, 1), (2008, 1, 1), (2012, 2, 1), (2012, 10, 1)):
         companies, seconds, peak, found = apart(contest, ours, year, copies, threshold)
         rows.append({"year": year, "companies": companies, "threshold": threshold, "ours s": seconds, "ours MB": peak})
         if copies < 10:  # beyond that, igraph's four tables of distances need tens of gigabytes

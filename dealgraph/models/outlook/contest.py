@@ -69,7 +69,8 @@ class Contest:
             return np.asarray(every[~np.isnan(every)])
 
         def yearly(model: str) -> Floats:
-            return np.bincount(np.searchsorted(years, tested.year), np.abs(misses(model))).astype(float) + 1e-12
+            missed = np.abs(misses(model))
+            return np.array([missed[tested.year == each].sum() for each in years]) + 1e-12
 
         errors = {model: float(np.mean(yearly(model) / yearly(BASELINE))) for model in CANDIDATES}
         best = wanted if wanted in errors else min(errors, key=errors.__getitem__)
