@@ -70,7 +70,7 @@ class Contest:
 
         def yearly(model: str) -> Floats:
             missed = np.abs(misses(model))
-            return np.array([missed[tested.year == each].sum() for each in years]) + 1e-12
+            return np.array([missed[tested.year == each].sum() + 1e-12 for each in years])
 
         errors = {model: float(np.mean(yearly(model) / yearly(BASELINE))) for model in CANDIDATES}
         best = wanted if wanted in errors else min(errors, key=errors.__getitem__)
