@@ -6,7 +6,7 @@ import re
 import polars as pl
 from measuring import DATA
 
-from dealgraph.ingest.text import cleaning
+from dealgraph.ingest.text import cleaning, english
 
 _MARK = re.compile(r"( ?)<([^<>\n]{1,100})>")
 _TICKER = re.compile(r"[A-Z0-9]{1,7}[a-z]{0,2}([./-][A-Za-z]{1,3})*\.?|\w{1,5}\.\w{1,2}|[A-Z]{2,5} [A-Z]{1,2}")
@@ -42,3 +42,13 @@ def stories():
         title, _, body = text.partition("\n")
         rows.append({"id": int(id_), "date": day, "title": title, "body": body, "marks": marks})
     return rows
+
+
+def plain_ner(texts):
+    """The peer: every organisation that the same model finds, with its other components left out as ours are."""
+    documents = english.recogniser().pipe(texts, batch_size=64)
+    return [[(each.start_char, each.end_char) for each in doc.ents if each.label_ == "ORG"] for doc in documents]
+
+
+def table(rows):
+    return pl.DataFrame({name: [row[name] for row in rows] for name in ("id", "date", "title", "body")})

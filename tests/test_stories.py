@@ -20,7 +20,8 @@ TITLE, BODY = "Arvo buys Brio", "Arvo Inc said it bought Brio Café Ltd."
 NITF = f"""<?xml version="1.0"?><!DOCTYPE nitf SYSTEM "nitf-3-3.dtd"><nitf xmlns="http://iptc.org/std/NITF/2006-10-18/">
 <head><docdata><doc-id id-string="7"/></docdata><pubdata date.publication="20191025T000000" name="Wire"/></head>
 <body><body.head><hedline><hl1>{TITLE}</hl1></hedline></body.head><body.content>
-<block class="lead_paragraph"><p>{BODY}</p></block><block class="full_text"><p>{BODY}</p></block></body.content></body></nitf>"""
+<block class="lead_paragraph"><p>{BODY}</p></block><block class="full_text"><p>{BODY}</p></block>
+</body.content></body></nitf>"""
 PAGE = f"""<!DOCTYPE html><html><head><title>{TITLE} | Cade Media Inc</title>
 <meta property="article:published_time" content="2019-10-25T08:00:00Z"></head><body class="with-sidebar">
 <header><h1>Cade Media Inc</h1></header><article><h1>{TITLE}</h1><p>{BODY}</p><aside>Dune Inc</aside></article>

@@ -50,6 +50,7 @@ def named(loaded):
         ("Chairman Jo Quillon of Arvo Inc spoke. Quillon said she would buy shares.", {"Arvo Inc"}),
         ("Chipmaker Arvo Corp and Japan's Brio Steel Co Ltd agreed.", {"Arvo Corp", "Brio Steel Co Ltd"}),
         ("Arvo (India) Pvt. Ltd. hired Quill, Tarn and Co.", {"Arvo (India) Pvt. Ltd", "Quill, Tarn and Co"}),
+        ("Fund 101 LP sued Fund 102 LP.", {"Fund 101 LP", "Fund 102 LP"}),
         ("Zentara agreed to acquire Wyvernforge Robotics.", {"Zentara", "Wyvernforge Robotics"}),
         ("Amazon, Microsoft and Tim Cook declined to comment on the merger.", {"Amazon", "Microsoft"}),
     ],
@@ -113,6 +114,23 @@ def test_known_companies_link_by_name_alias_ticker_and_short_form(read):
     ]
 
 
+@pytest.mark.parametrize(
+    ("title", "body"),
+    [
+        ("TARGET CUTS JOBS AS STRIKE HITS MACY'S, WESTERN UNION TALKS WITH APPLE", ""),
+        ("", "Macy's profit rose. We backed Western Union and Target. AAPL rose 2%."),
+    ],
+)
+def test_known_names_link_however_plain_their_words(read, title, body):
+    known = {"Target Corp": "", "Macy's Inc": "", "Western Union": "", "Apple Inc": "AAPL"}
+    assert named(read(body, title, table(*known.items(), header=("name", "ticker")))) == set(known)
+
+
+def test_a_legal_form_may_end_a_sentence(read):
+    loaded = read("Arvo Inc. Chairman Jo Lee sued Brio Corp. Arvo lost.")
+    assert loaded.rows(schema.MENTIONS, "end", "sentences") == [("Arvo Inc", [1, 2]), ("Brio Corp", [1])]
+
+
 def test_what_is_dated_later_does_not_change_an_earlier_story(write):
     days = {"2018-01-01": "We saw Zentara.", "2019-01-01": "Zentara Inc rose.", "2020-01-01": "They saw Zentara."}
     news = write("news.csv", table(*days.items(), header=("date", "body")))
@@ -139,9 +157,15 @@ def test_one_story_counts_once_under_any_id_address_or_wording(write):
     assert loaded.rows(schema.MENTIONS, "end", "count") == [("Arvo Inc", 1)] * 2
 
 
+def test_stories_that_all_link_to_the_front_page_stay_apart(write):
+    rows = [("2019-10-25", title, "https://news.example/") for title in ("Up", "Down")]
+    assert Loaded(write("a.csv", table(*rows, header=("date", "title", "url")))).table(schema.ARTICLE).height == 2
+
+
 @given(st.lists(st.tuples(*[st.sampled_from("abcdef")] * 3), min_size=1, max_size=8))
 def test_copies_are_the_connected_components(keys):
     frame = pl.DataFrame(keys, ["article", "url", "wording"], orient="row").with_row_index("row")
+    frame = frame.with_columns(url="x.example/" + pl.col("url"))
     frame = frame.with_columns(date=date(2020, 1, 1), title=pl.lit(""), publisher=pl.lit(""), source=pl.lit(""))
     groups = [{row} for row in range(len(keys))]
     for one, mine in enumerate(keys):
@@ -167,7 +191,8 @@ def test_words_are_content_words_without_names_or_numbers(read):
     ]
 
 
-PIECES = "Arvo|Inc|INC|Co.|and|&|of|the|The|,|.|'s|'|-|(|)|<ARV>|(NYSE: A)|<|>|Bank|Mr.|said it|TO BUY|\n|\t|İ|ß|É|3M|A.|<p>|</p>"
+PIECES = "Arvo|Inc|INC|Co.|and|&|of|the|The|,|.|'s|'|-|(|)|<ARV>|(NYSE: A)|<|>|"
+PIECES += "Bank|Mr.|said it|TO BUY|\n|\t|İ|ß|É|3M|A.|<p>|</p>"
 
 
 @given(st.lists(st.tuples(st.sampled_from(PIECES.split("|")) | st.text(max_size=3), st.sampled_from([" ", " ", ""]))))

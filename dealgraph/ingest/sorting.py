@@ -45,7 +45,8 @@ def _holds_a_table(document: Document, options: ReadOptions) -> bool:
     # Rows of cells, even under an unknown header. Prose has no such steady count of separators.
     for mark in ",;\t|":
         counts = {line.count(mark) for line in lines}
-        if len(counts) == 1 and 0 not in counts and len(lines) > 1 and not any(f"{mark} " in line for line in lines):
+        in_prose = any(f"{mark} " in line for line in lines) or re.search(r"\d,\d{3}", "".join(lines[:1]))
+        if len(counts) == 1 and 0 not in counts and len(lines) > 1 and not in_prose:
             return True
     if options.columns or document.head.lstrip().startswith((b"{", b"[{")):
         return True

@@ -10,6 +10,7 @@ from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.parties import MANGLED, Parties, tidy_name
 from dealgraph.ingest.sheet import Sheet, by_item, by_value, quoted
 from dealgraph.ingest.tables import Rows
+from dealgraph.ingest.text import repeats
 
 _UNNAMED_BUYER = r"(?i)^(undisclosed|investor group$|investors?$|shareholders$|management$|mbo team|seeking buyer)"
 
@@ -201,7 +202,8 @@ def _news(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     sheet.require("date")
     sheet.reject(text("digest").is_null(), "no title and no body")
     sheet.set(problem=pl.coalesce(pl.format("{}: {}", text("file"), "problem"), "problem"))
-    _article(sheet, pl.coalesce(text("id"), pl.when(text("url").is_null()).then(pl.format("{} {}", "date", "digest"))))
+    unnamed = pl.when(repeats.own_address(text("url")).is_null()).then(pl.format("{} {}", "date", "digest"))
+    _article(sheet, pl.coalesce(text("id"), unnamed))
     return {"articles": sheet.good()}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from dealgraph.ingest.documents import Document, refuse_entities
+from dealgraph.ingest.fetching import is_url
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.sheet import Chunk
 
@@ -36,6 +37,7 @@ def read(document: Document, undated: str | None = None) -> Iterator[Chunk]:
         when = stated.get("published_parsed") or stated.get("updated_parsed")
         body = stated["content"][0]["value"] if stated.get("content") else stated.get("summary")
         day = time.strftime("%Y-%m-%d", when) if when else stated.get("published") or stated.get("updated") or undated
-        values = (stated.get("id"), day, stated.get("title"), body, stated.get("link"), feed.feed.get("link"))
+        link = stated.get("link") if is_url(stated.get("link")) else None  # it may be a bare id
+        values = (stated.get("id"), day, stated.get("title"), body, link, feed.feed.get("link"))
         rows.append((row, *(value or None for value in values)))
     yield Chunk(pl.DataFrame(rows, {"row": pl.Int64} | dict.fromkeys(_FIELDS, pl.String), orient="row"))

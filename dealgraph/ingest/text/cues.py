@@ -2,35 +2,7 @@
 
 import re
 
-from dealgraph.ingest.text.lexicon import FIRM, ROLES
-from dealgraph.ingest.text.phrases import ABBREVIATED
-
-_SYMBOL = r"([A-Z0-9]{1,6}[a-z]{0,2}(?:[.-][A-Z](?![A-Z]))??)"
-_EXCHANGE = (
-    r"(?i:nyse|nasdaq|amex|otc|tsx|lse|lon|aim|asx|hkex|hkg|sehk|tse|tyo|epa|etr|fra|fwb|xetra|six|nse|bse|sgx|krx|"
-    r"cse|jse|euronext|cboe|ticker|symbol)[A-Za-z -]{0,20}"
-)
-# `<ARV>`, `( ARV.N )`, `(NYSE: ARV)` and `($ARV)`
-TICKER = re.compile(
-    rf"<{_SYMBOL}(?:\.[A-Z]{{1,2}})?>|[(\[] ?{_SYMBOL}\.[A-Z]{{1,2}} ?[)\]:,]"
-    rf"|[(\[] ?{_EXCHANGE}: ?{_SYMBOL} ?(?:[;,][^()\n]{{0,60}})?[)\]]|\(?\$(?=[A-Z]){_SYMBOL}\b(?![.-]\w)\)?"
-)
-# What a page or a wire puts around a story.
-_NETWORKS = r"(?:Facebook|Twitter|X|LinkedIn|Reddit|WhatsApp|Pinterest|Instagram|YouTube|TikTok|Telegram|Google\+?)"
-FURNITURE = re.compile(
-    rf"\b(?:[Ss]hare|SHARE|[Ff]ollow|[Ll]ike|[Ff]ind|[Jj]oin|[Ss]ubscribe|[Ss]ign in|[Ll]og in)"
-    rf"(?i:(?: us| this| it| me)?(?: story| article| page)? (?:on|via|to|with):? {_NETWORKS}"
-    rf"(?:(?:,| and| or| \|)? {_NETWORKS})*)\b"
-    rf"|^(?:(?:{_NETWORKS}|Email|Print|Share)[ ,|\t]*)++$"
-    r"|^(?:[A-Z][A-Za-z./ ]{1,30}(?:, [A-Za-z0-9. ]{2,20}){0,3} ?)?\((?:[A-Z][A-Za-z]+ ?){1,3}\) ?[-–—]+"
-    r"|^[A-Z][A-Z./ ]{2,30}(?:, [A-Za-z0-9. ]{2,20}){0,3} ?(?:/[\w -]{3,30}/ ?)?(?:--|[–—]| - )"
-    r"|\((?:Additional r|R)eporting by[^)\n]{0,300}\)|(?:©|\([cC]\) (?=\d{4})|\bCopyright (?=[\d©(]))[^\n]{0,200}"
-    r"|\b(?:Photo(?:graph)?|Image|Credit|Source): [^\n]{0,80}$|https?://\S+",
-    re.MULTILINE,
-)
-_SENTENCE_END = re.compile(r"\n|[.!?][\"')]*[ \t]+(?=[\"'(<]?[A-Z0-9])")
-_ABBREVIATION = re.compile(rf"\b(?:[A-Z]|{ABBREVIATED}|No|vs|Jan|Feb|Aug|Sept?|Oct|Nov|Dec)$")
-_OPENER = re.compile(r"[\"'(]?(?:The|It|Its|He|She|They|We|This|That|But|In|A|An|However|Shares)\b(?!\.)")
+from dealgraph.ingest.text.lexicon import FIRM, HEADLINE_VERBS, ROLES
 
 _ASSETS = (
     "shares?|stock|profits?|earnings|revenues?|sales|net|loss|results|board|shareholders|stockholders|chairman|"
@@ -47,7 +19,7 @@ _SURE_AFTER = re.compile(
     rf"(?! (?:market|exchange|index|of))|, (?:a|an|the) (?:[\w.-]+ ){{0,4}}?{FIRM}\b(?! (?:spokes|official|chairman))"
     r"| (?:shares|stock) (?:rose|fell|jumped|dropped|closed|gained|slid|were|was)\b"
     r"| (?:(?:has |had )?(?:agreed|agrees|plans|offered|offers) )?(?:to|will) (?:acquire|merge|take over)\b"
-    r"| (?:acquires|(?:has )?acquired)\b| (?:buys|(?:has )?bought|(?:(?:agreed|agrees|plans) )?to buy) (?-i:[A-Z][a-z])"
+    r"| (?:acquires|(?:has )?acquired)\b| (?:buys|(?:has )?bought|(?:(?:agreed|agrees|plans) )?to buy) (?-i:[A-Z])"
 )
 _ACTS = re.compile(
     r"(?i)(?:'s)? (?:said|says|announced|reported)(?: \w+day| on \w+day| today)?(?: that)? "
@@ -68,7 +40,11 @@ _LIKELY_BEFORE = re.compile(
     r"(?:analysts?|economists?|strategists?|traders?) (?:at|with|for)|(?:owned|acquired|bought|managed) by|"
     rf"(?:venture|partnership|partnered|contract) with|rivals?|giant|brokers?|manager|{FIRM}) $"
 )
-_SUBJECT = re.compile(rf"(?i)'s?\b|,| and\b| [a-z]+ed\b| (?:{_DEEDS}|shares|stock|rose|fell|cut|also|did|expects)\b")
+_HEADLINE_VERBS = "|".join(sorted(verb for verb in HEADLINE_VERBS if verb.endswith("s")))
+_SUBJECT = re.compile(
+    rf"(?i)'s?\b|,| and\b| [a-z]+ed\b| (?!price|rate)(?:{_HEADLINE_VERBS})\b(?! (?:were|are|have)\b)"
+    rf"| (?:{_DEEDS}|shares|stock|rose|fell|cut|also|did|expects)\b"
+)
 _VERB = re.compile(rf" (?:{_DEEDS}|and|rose|fell|also)\b|[,.;](?!\w)|$")
 _RESULTS = re.compile(
     r"(?i)[\0 ]+(?:(?:\d(?:st|nd|rd|th)|first|second|third|fourth)[ -](?:qtr|quarter|half)(?: \w+ \d\d?)?|Q[1-4]|year"
@@ -89,25 +65,21 @@ _BODY_AFTER = re.compile(
 _ROLE = "|".join(sorted(ROLES - {"manager", "lord", "prime", "gov", "rep"}))
 _PERSON_BEFORE = re.compile(rf"\b(?:{_ROLE}|investor|financier|billionaire) $")
 _PERSON_AFTER = re.compile(
-    rf"(?:,? (?:said|says)) (?:he|she|his|her)\b|, (?:who|\d\d,|(?:[\w'-]+ ){{0,2}}(?:{_ROLE}) (?:of|at|with|and)\b)"
+    rf"(?:,? (?:said|says)) (?:he|she|his|her)\b"
+    rf"|, (?:who|\d\d,|(?:[\w'-]+ ){{0,2}}(?:{_ROLE}) (?:of|at|for|with|and)\b)"
 )
 _BUSINESS = re.compile(
     r"\b(?:[Ss]hares|shareholders|[Cc]ompany|companies|profits?|revenues?|earnings|acquisition|merger|takeover|"
     r"start-?up|CEO|chief executive|customers|Inc|Corp|Ltd)\b"
 )
+_FIRM_AFTER = re.compile(rf" (?:{FIRM}|companies|firms|group|industry|prices|imports|exports)\b")
+_INDEX = re.compile(r" (?:[1-9]00|\w* ?index)\b(?![,.]\d)")
+_QUOTED = re.compile(r" (?:rose|fell|gained|lost|jumped|dropped|closed|is|was)(?: up| down| at)? \$?\d")
+_NUMBER = re.compile(r" \d{1,4}\b(?![.,]\d)")
+_PARTY_BEFORE = re.compile(r"(?i)\b(?:with|sues|by|from) $")
+_PARTY_AFTER = re.compile(r"(?m) (?:on|over|for|in|to|as|and)\b|[,:]|$")
 _DEFINED = re.compile(r' ?\((?:the )?"?([A-Z][\w&]{1,15})"?[) ]|, or ([A-Z]{2,6})\b')
 _SPEAKS = re.compile(r"(?i) (?:said|says|told|added|noted)\b(?! (?:that )?its?\b)|, (?:who|\d\d,)")
-
-
-def sentence_starts(text: str) -> list[int]:
-    """Where each sentence after the title begins."""
-    return [
-        end.end()
-        for end in _SENTENCE_END.finditer(text)
-        if end[0][0] != "."
-        or not _ABBREVIATION.search(text, max(end.start() - 5, 0), end.start())
-        or _OPENER.match(text, end.end())
-    ]
 
 
 def strength(text: str, start: int, end: int) -> int:
@@ -139,6 +111,29 @@ def ends(text: str, end: int) -> bool:
 def reports(text: str, end: int) -> bool:
     """Whether a headline goes on to give results or a dividend."""
     return bool(_RESULTS.match(text, end))
+
+
+def describes_a_firm(text: str, end: int) -> bool:
+    return bool(_FIRM_AFTER.match(text, end))
+
+
+def names_an_index(text: str, end: int) -> bool:
+    return bool(_INDEX.match(text, end))
+
+
+def is_quoted(text: str, end: int) -> bool:
+    """`ARV rose 2%`."""
+    return bool(_QUOTED.match(text, end))
+
+
+def number_end(text: str, end: int) -> int | None:
+    number = _NUMBER.match(text, end)
+    return number.end() if number else None
+
+
+def is_counterparty(text: str, start: int, end: int) -> bool:
+    """In a headline: `DEAL WITH APPLE`."""
+    return bool(_PARTY_BEFORE.search(text, max(start - 6, 0), start) and _PARTY_AFTER.match(text, end))
 
 
 def names_a_unit(text: str, end: int) -> bool:

@@ -11,9 +11,11 @@ from dealgraph.errors import MissingDataError
 
 if TYPE_CHECKING:
     from spacy.language import Language
+    from spacy.tokens import Doc
 
 MODEL = "en_core_web_sm"
 INSTALL = f"Install it with `{sys.executable} -m spacy download {MODEL}`."
+PART = "PART"  # a label of our own: one of the names in `Arvo, Brio and Cade`, which the model takes for one firm
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"))
 
 
@@ -49,8 +51,9 @@ def _dictionary() -> frozenset[str]:
     folder = Path(str(recogniser().path)) / "lemmatizer/lookups"
     from spacy.lookups import Lookups
 
-    index = Lookups().from_disk(folder).get_table("lemma_index")
-    return frozenset(word for part in ("noun", "verb", "adj", "adv") for word in index[part]) | stop_words()
+    tables = Lookups().from_disk(folder)
+    lists = (tables.get_table(name)[part] for name in ("lemma_index", "lemma_exc") for part in ("noun", "verb", "adj"))
+    return frozenset().union(*lists, tables.get_table("lemma_index")["adv"], stop_words())
 
 
 @lru_cache(maxsize=2**16)
@@ -62,7 +65,12 @@ def is_word(lower: str) -> bool:
 def labels(questions: Sequence[tuple[str, int, int]]) -> list[str]:
     """For each snippet and a stretch of it: the kind of entity that the model finds there, or an empty string."""
     documents = recogniser().pipe((snippet for snippet, _, _ in questions), batch_size=256)
-    return [
-        next((entity.label_ for entity in document.ents if entity.start_char < end and entity.end_char > start), "")
-        for document, (_, start, end) in zip(documents, questions, strict=True)
-    ]
+    return [_label(document, start, end) for document, (_, start, end) in zip(documents, questions, strict=True)]
+
+
+def _label(document: "Doc", start: int, end: int) -> str:
+    for entity in document.ents:
+        if entity.start_char < end and entity.end_char > start:
+            beyond = f"{document.text[entity.start_char : start]} {document.text[end : entity.end_char]}"
+            return PART if "and" in beyond.split() or "&" in beyond else entity.label_
+    return ""

@@ -29,7 +29,7 @@ def of(words: tuple[str, ...], stem: tuple[str, ...]) -> Kind:
         return Kind.OTHER
     if has_form:
         spoken = words[-1] in ("company", "companies", "limited") and len(stem) == 1
-        if _is_listed(stem) and (len(stem) > 1 or text.startswith("reuter") or spoken):
+        if _is_listed(stem) and ((len(stem) > 1 and "reuters" not in stem) or spoken):
             return Kind.OTHER
         if text in lexicon.countries() or text in ("us", "usa", "america"):  # `Japan Inc`
             return Kind.OTHER

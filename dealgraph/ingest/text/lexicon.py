@@ -47,10 +47,10 @@ GENERIC = (
     | _words(
         """sons son telegraph telephone light loan investors banking railway railroad lines paper refining exploration
         publishing broadcasting cement rubber tire glass mills realty utilities computers casualty guaranty credit
-        minerals metals shipping transport transportation banks publishers partnership industry storage restaurants
-        hotels drug drugs machine pipeline pipe line corporate division unit parent joint acquisition acquisitions
-        mortgage income growth southwest southeast northwest northeast overseas reserve merchants farmers citizens
-        peoples commerce trade iron coal copper"""
+        minerals metals shipping transport transportation banks publishers production producing telecommunications
+        parts royalty partnership industry storage restaurants hotels drug drugs machine pipeline pipe line corporate
+        division unit parent joint acquisition acquisitions mortgage income growth southwest southeast northwest
+        northeast overseas reserve merchants farmers citizens peoples commerce trade iron coal copper"""
     )
 )
 # Words that make a name an institution's, or that of a place, a law, an index or an event, wherever they stand.
@@ -63,13 +63,13 @@ INSTITUTIONS = _words(
     embassy treasury reserve community nations tribunal inspectorate secretariat regulator directorate caucus coalition
     movement brotherhood guild republic kingdom county province district island islands river ocean sea bay valley
     street avenue airport prize award awards cup olympics festival war day round survey report chapter rule section
-    series class corps center centre"""
+    series class corps center centre tower plaza"""
 )
 # Those of them that also begin or stand within many companies' names: Union Carbide, Office Depot, State Street.
 WEAK_INSTITUTIONS = _words(
     """union office board force exchange reserve community republic island river ocean sea bay valley street avenue
-    county day round series class plan code law bill act club summit forum college school church cup index program
-    center centre"""
+    county day round series class plan code law bill act club summit forum college school church cup tower plaza index
+    program center centre"""
 )
 NOT_COMPANIES = _words(
     """reuter reuters thomson_reuters ap afp upi associated_press the_associated_press bloomberg bloomberg_news xinhua
@@ -104,8 +104,8 @@ _PLACES = _words(
     taiwan iran syria vietnam venezuela bolivia tanzania ivory_coast latin_america north_america south_america
     middle_east gulf pacific atlantic silicon_valley washington beijing peking frankfurt geneva bonn munich hamburg
     milan delhi new_delhi mumbai bangalore shenzhen osaka ottawa montreal calgary boston houston dallas atlanta seattle
-    miami san_francisco san_diego san_jose philadelphia pittsburgh cleveland minneapolis st_louis new_england midwest
-    hollywood manhattan rotterdam canberra ankara tel_aviv abu_dhabi west east north south"""
+    miami san_francisco san_diego san_jose philadelphia pittsburgh cleveland minneapolis st_louis hongkong new_england
+    midwest hollywood manhattan rotterdam canberra ankara tel_aviv abu_dhabi west east north south"""
 )
 # Capitalised only because a sentence begins, or in a headline.
 SMALL_WORDS = _words(

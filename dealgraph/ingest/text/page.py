@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from dealgraph.ingest.text import cues, headlines
+from dealgraph.ingest.text import cues, headlines, marks
 from dealgraph.ingest.text.phrases import Phrase, Token, token
 
 BLANK = "\0"
@@ -20,14 +20,14 @@ class Page:
     def __init__(self, text: str) -> None:
         self.text = text
         self.body = text.find("\n") + 1
-        self._starts = [start for start in cues.sentence_starts(text) if start >= self.body]
+        self._starts = [start for start in marks.sentence_starts(text) if start >= self.body]
         self.tickers: dict[int, tuple[str, int, int]] = {}  # by where a name before it would end: symbol, start, end
         self.headlines: list[tuple[int, int]] = []
-        for match in cues.TICKER.finditer(text):
+        for match in marks.TICKER.finditer(text):
             symbol = next(filter(None, match.groups())).upper().replace(".", "-")
             self.tickers[match.start() - text.endswith(" ", 0, match.start())] = symbol, *match.span()
         lines, start = [], 0
-        for line in cues.TICKER.sub(_blank, cues.FURNITURE.sub(_blank, text)).split("\n"):
+        for line in marks.TICKER.sub(_blank, marks.FURNITURE.sub(_blank, text)).split("\n"):
             if headlines.is_capitalised(line, title=not start):
                 self.headlines.append((start, start + len(line)))
                 line = headlines.recased(line)

@@ -27,10 +27,16 @@ def wording(title: str, body: str) -> str:
     return "~" + _hash(re.sub(r"\W+", "", (title + body).casefold()))
 
 
+def own_address(url: pl.Expr) -> pl.Expr:
+    """Null for a site's front page, to which some feeds link every story."""
+    return pl.when(~url.str.contains(r"(?i)^(https?://)?[^/?#]*/?$")).then(url)
+
+
 def with_story(articles: pl.DataFrame) -> pl.DataFrame:
     """Adds `story`, the address or id of the first copy. Copies share an id, an address or their wording."""
     stated = articles.sort("date", "title", "url", "publisher", "article", "source", "row", nulls_last=True)
-    address = pl.col("url").str.replace(r"(?i)^https?://(www\.)?", "").str.replace_all(_TRACKING, "")
+    url = own_address(pl.col("url"))
+    address = url.str.replace(r"(?i)^https?://(www\.)?", "").str.replace_all(_TRACKING, "")
     gap = pl.col("date").diff().dt.total_days().over("wording") > RESENT_WITHIN_DAYS
     again = (gap & pl.col("wording").str.starts_with("~")).fill_null(False)
     keys = stated.with_columns(again=again).select(
@@ -47,5 +53,5 @@ def with_story(articles: pl.DataFrame) -> pl.DataFrame:
         # Following each row's pointer too joins a chain of copies in a few rounds.
         keys = keys.with_columns(pl.col("first").gather("first"))
         if keys["first"].equals(before):
-            name = pl.coalesce(pl.col("url").drop_nulls().first().over("article"), "article")
+            name = pl.coalesce(url.drop_nulls().first().over("article"), "article")
             return stated.with_columns(story=name.gather(keys["first"]))

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 from typing import NamedTuple
 
-from dealgraph.ingest.text import cues, kinds, lexicon, phrases, possible, usage
+from dealgraph.ingest.text import cues, cutting, kinds, lexicon, phrases, possible, usage
 from dealgraph.ingest.text.evidence import INFERRED, NAMED
 from dealgraph.ingest.text.kinds import Kind
 from dealgraph.ingest.text.lexicon import FORMS, GENERIC
@@ -31,7 +31,7 @@ class Story:
         self._people: set[str] = set()  # their surnames
         self._bodies: set[str] = set()  # names and acronyms of organisations that are no companies
         self._found: dict[int, tuple[Phrase, Entry]] = {}  # by start
-        self._open = self._phrases()
+        self._all = self._open = self._phrases()
         self._enter_named()
         self._enter_from_headlines()
         self._resolve()
@@ -42,7 +42,7 @@ class Story:
         """Those of the body first: it gives names in full, and in their proper case."""
         page, seen = self._page, set[tuple[str, ...]]()
         runs = sorted(phrases.runs(page.read), key=lambda run: run[0].start < page.body)
-        return [name for run in runs for name in phrases.names(page.read, run, seen)]
+        return [name for run in runs for name in cutting.names(page.read, run, seen)]
 
     def _enter(self, name: Phrase, evidence: str) -> None:
         page, end, owns = self._page, name.end, name.tokens[-1].owns
@@ -192,6 +192,8 @@ class Story:
         unsure = [name for name in self._open if name.words not in refused]
         inferred = [name for name, entry in self._found.values() if entry.evidence == INFERRED]
         found += possible.names(page, unsure, inferred, self._people)
+        bodies = [name for name in self._all if kinds.of(name.words, name.stem) is Kind.OTHER]
+        found += possible.like_institutions(page, [name for name in bodies if name.start not in self._found])
         found += possible.lone_tickers(page, {end for _, end, *_ in found})
         found.sort(key=lambda span: span[:2])
         return [Span(start, end, page.sentence(start), name, ticker, how) for start, end, name, ticker, how in found]

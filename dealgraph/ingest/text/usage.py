@@ -4,13 +4,14 @@ import re
 from collections.abc import Set
 
 from dealgraph.ingest.text import cues, kinds, lexicon
+from dealgraph.ingest.text.english import PART
 from dealgraph.ingest.text.kinds import Kind
 from dealgraph.ingest.text.lexicon import GENERIC, INSTITUTIONS, NOT_COMPANIES, SMALL_WORDS, UNITS
 from dealgraph.ingest.text.page import Page
 from dealgraph.ingest.text.phrases import Phrase
 from dealgraph.ingest.text.roster import Entry, spelling
 
-NEVER_A_COMPANY = ("GPE", "LOC", "NORP", "FAC", "EVENT", "LAW", "DATE", "LANGUAGE")  # among the model's labels
+NEVER_A_COMPANY = ("GPE", "LOC", "NORP", "FAC", "EVENT", "LAW", "DATE", "LANGUAGE", PART)  # among the model's labels
 # `Target prices were cut`
 _MODIFIES = re.compile(r"(?i) (?:prices?|rates?|dates?|ranges?)\b| [a-z]+s (?:were|are|have)\b")
 
@@ -18,6 +19,8 @@ _MODIFIES = re.compile(r"(?i) (?:prices?|rates?|dates?|ranges?)\b| [a-z]+s (?:we
 def stands_for(page: Page, name: Phrase, entry: Entry, people: Set[str]) -> bool:
     """Whether a short form means the company, and not the place, person or word that it also is."""
     text, read = " ".join(name.words), page.read
+    if cues.names_an_index(read, name.end):
+        return False
     if text in lexicon.places() or text in NOT_COMPANIES or text in INSTITUTIONS:
         exact = spelling(name.words) == spelling(entry.stem) and text not in lexicon.countries()
         return cues.acts(read, name.end) or (exact and cues.is_subject(read, name.end) and text not in NOT_COMPANIES)
