@@ -20,9 +20,8 @@ from dealgraph.storage import read_json
 
 COLUMNS = (
     *("company", "company_id", "list", "change", "other", "other_id", "rank", "previous_rank"),
-    *("cause", "facts", "since", "as_of"),
+    *("cause", "facts", "company_facts", "since", "as_of"),
 )
-FACTS_SHOWN = 3  # of each of the two companies
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 _WORDS = {
     "bought": "bought {other}{price}",
@@ -41,6 +40,7 @@ def changes(graph: Graph, *, since: str = "7d") -> Answer:
     """Who entered or left each watched company's top ten buyers and targets. `since` is like 7d, 12h, 4w or a date.
 
     `cause` is `new facts` about either company, `others moved` on their own new facts, `new model`, or `retraining`.
+    `facts` has the latest new fact of each kind for both companies, and `company_facts` those of the watched one.
     """
     start, reading = watching.stamp_of(_moment(since)), Reading.begin(graph)
     paths, directory = watching.records(graph.workspace), reading.directory
@@ -86,7 +86,8 @@ def _compared(reading: Reading, companies: list[Row], old: Record, new: Record, 
     facts = _new_facts(reading, names, old, new, span)
     stirred = {(row["company_id"], row["list"]) for row in rows if facts[row["other_id"]]}
     for row in rows:
-        row["facts"] = [*facts[row["other_id"]], *facts[row["company_id"]]]
+        row["company_facts"] = facts[row["company_id"]]
+        row["facts"] = [*facts[row["other_id"]], *row["company_facts"]]
         causes = {
             "new model": old["model"] != new["model"],
             "new facts": row["facts"],
@@ -126,25 +127,27 @@ def _new_facts(
     reading: Reading, names: dict[str, str], old: Record, new: Record, span: tuple[str, str]
 ) -> dict[str, list[str]]:
     """By company: what the new run has read and the old one had not, because it was not loaded or lay past its date."""
-    found: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     for kind, (element, _) in novelty.KINDS.items():
         known = watching.known_facts(reading.graph.workspace, element.name)
         fresh = set(known.filter(pl.col("seen") > span[0], pl.col("seen") <= span[1])["key"])
         if element.name not in new["reads"] or not (names and (fresh or not old["live"])):
             continue
+        own: dict[str, list[Row]] = defaultdict(list)
         for fact in novelty.facts(reading.graph, kind, [id_ for id_ in names if id_]):
             unread = fact["key"] in fresh or (not old["live"] and fact["date"] >= old["as_of"])
             if unread and (new["live"] or fact["date"] < new["as_of"]):
-                found[fact["company"]].append((fact["date"], _in_words(names[fact["company"]], kind, fact)))
-    shown: dict[str, list[str]] = defaultdict(list)
-    for id_, facts in found.items():
-        shown[id_] = [text for _, text in sorted(facts, reverse=True)[:FACTS_SHOWN]]
-        if len(facts) > FACTS_SHOWN:
-            shown[id_].append(f"and {len(facts) - FACTS_SHOWN:,} more about {names[id_]}")
-    return shown
+                own[fact["company"]].append(fact)
+        for id_, facts in own.items():
+            found[id_].append(_in_words(names[id_], kind, facts))
+    return found
 
 
-def _in_words(name: str, kind: str, fact: Row) -> str:
+def _in_words(name: str, kind: str, facts: list[Row]) -> str:
+    """The latest, and how many more there are."""
+    fact = max(facts, key=lambda fact: (fact["date"], fact["key"]))
     amount = money(fact["amount"], fact["currency"])
     details = {"price": f" for {amount}" * bool(fact["amount"]), "title": f": {fact['title']}" * bool(fact["title"])}
-    return f"{name} {_WORDS[kind].format(**fact | details | {'amount': amount})} ({fact['date']}; {fact['origins'][0]})"
+    more = f"; and {len(facts) - 1:,} more" * (len(facts) > 1)
+    said = _WORDS[kind].format(**fact | details | {"amount": amount})
+    return f"{name} {said} ({fact['date']}; {fact['origins'][0]}{more})"

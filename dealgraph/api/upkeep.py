@@ -70,7 +70,7 @@ def refreshes(graph: Graph, *, top: int = 20) -> Answer:
     filters.check_top(top)
     columns, rows = ("started", "trigger", "status", "seconds", "did", "errors", "steps"), []
     for entry in logbook.entries(graph.workspace, top):
-        worked = [step for step in entry["steps"] if step["status"] not in ("unchanged", "no data")]
+        worked = [step for step in entry["steps"] if step["status"] not in logbook.IDLE]
         did = [f"{step['name']} {step['status']} ({step['seconds']:.1f} s)" for step in worked]
         errors = [f"{step['name']}: {step['notes'][0]}" for step in worked if step["status"] == "failed"]
         entry |= {"did": did + [f"{entry['doing']} is running"] * bool(entry["doing"]), "errors": errors}

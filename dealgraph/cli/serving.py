@@ -87,8 +87,14 @@ def _watchlist(answer: Answer) -> None:
 def _changes(answer: Answer) -> None:
     for rows in output.groups(answer.rows, "company_id"):
         output.heading(f"{rows[0]['company']}, since {rows[0]['since']}")
+        shared = rows[0]["company_facts"]
+        for fact in shared:
+            output.record({"new": fact})
         shown = [
-            row | {"company": row["other"], "rank": row["rank"] or f"was {row['previous_rank']}"}
-            for row in sorted(rows, key=lambda row: not row["facts"])
+            row
+            | {"company": row["other"], "rank": row["rank"] or f"was {row['previous_rank']}"}
+            | {"facts": [fact for fact in row["facts"] if fact not in shared]}
+            for row in rows
         ]
+        shown.sort(key=lambda row: not row["facts"])
         output.table(shown, ("list", "change", "company", "rank", "cause", "facts"))

@@ -7,10 +7,10 @@ from dealgraph.graph.connection import Graph
 from dealgraph.graph.queries import Row
 from dealgraph.graph.schema import Element
 
-# For each kind: its element, and the pattern from a company `c` to the fact `f`, with the other company as `o`.
+# The weightiest first: its element, and the pattern from a company `c` to the fact `f`, with its other end as `o`.
 KINDS: dict[str, tuple[Element, str]] = {
-    "bought": (schema.ACQUIRED, "-[f:ACQUIRED]->(o:Company)"),
     "sold": (schema.ACQUIRED, "<-[f:ACQUIRED]-(o:Company)"),
+    "bought": (schema.ACQUIRED, "-[f:ACQUIRED]->(o:Company)"),
     "raised": (schema.ROUND, "-[:RAISED]->(f:Round)"),
     "invested": (schema.ROUND, "-[:INVESTED_IN]->(f:Round)<-[:RAISED]-(o:Company)"),
     "patent": (schema.PATENT, "-[:FILED]->(f:Patent)"),

@@ -1,5 +1,6 @@
 """The history of refreshes: a small file for each, so that no two processes write the same one."""
 
+import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,9 @@ from dealgraph.storage import read_json, write_json
 from dealgraph.workspace import Workspace
 
 KEPT = 200
+IDLE = ("unchanged", "no data")
 SCHEDULER_LOCK = "scheduler.lock"
+log = logging.getLogger("dealgraph")
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,9 @@ class Entry:
     def add(self, step: Step) -> None:
         self.steps.append(step)
         self.save("running")
+        if step.status not in IDLE:
+            why = f". {step.notes[0]}" if step.status == "failed" else ""
+            log.info("%s: %s in %.1f s%s", step.name, step.status, step.seconds, why)
 
     def save(self, status: str, doing: str | None = None) -> None:
         times = {"started": self._started.isoformat(timespec="seconds"), "seconds": time.monotonic() - self._clock}

@@ -104,9 +104,6 @@ class Scheduler:
         order = Order(self._unloaded(files), schedule.feeds if due else [])
         with logbook.entry(self._workspace, "schedule" if due else "folder") as entry:
             supervise(partial(self._work, order), entry, schedule.job_seconds, self._stopping)
-        for step in entry.steps:
-            if step.status != "unchanged":
-                log.info("%s: %s%s", step.name, step.status, f". {' '.join(step.notes)}" * (step.status == "failed"))
         state.last = now.isoformat() if due else state.last
         state.seen |= files
         loaded = any(step.name == "ingest" and step.status != "failed" for step in entry.steps)

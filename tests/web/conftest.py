@@ -22,8 +22,8 @@ def fictional(tmp_path_factory):
                 print(f'"{name}",Late {month},2024-0{month}-01', file=late)
                 print(f'{fiction.BUYER},"{name}",2024-0{month}-20', file=late)
         dg.ingest(folder / "late.csv")
-        dg.refresh(["mass", "hawkes", "network", "outlook"])
-        dg.backtest("acquirers", years="2023")
+        dg.refresh(["mass", "hawkes", "network", "outlook", "deals"])
+        dg.backtest("exits", years="2024")
         yield dg
         dg.stop()
 

@@ -59,7 +59,7 @@ def exported(page, title):
 def test_from_search_to_company_to_pair_to_graph_to_cypher(page):
     page.goto("/")
     settled(page, "What changed")
-    expect(card(page, "Watchlist")).to_contain_text(BUYER)
+    expect(card(page, "Entered and left")).to_contain_text(f"{BUYER} bought {NASTY[3]}")
     find(page, "pixiespark rob")
     settled(page, TARGET)
     expect(card(page, "Technology profile")).to_be_visible()
@@ -68,6 +68,7 @@ def test_from_search_to_company_to_pair_to_graph_to_cypher(page):
     buyer = page.locator(":focus").inner_text()
     page.keyboard.press("Enter")
     settled(page, f"{buyer} buys {TARGET}?")
+    expect(page.locator(".waterfall li").first).to_contain_text("Base")
     expect(card(page, "Paths between the two").locator(".chain").first).to_contain_text(TARGET)
 
     page.get_by_role("link", name="Show in graph").click()
@@ -121,6 +122,7 @@ def test_every_other_view_has_an_address_and_draws(page):
     for address, title, mark in (
         (f"company/{BUYER}", BUYER, "rect.band"),
         ("market/acquirers?country=Erewhon", "Market", ".meter"),
+        ("market/exits", "Market", ".meter"),
         ("market/contagion", "Market", ".heatmap td[title]"),
         ("backtests", "Backtests", ".intervals b"),
         ("backtests", "Backtests", "circle.dot"),

@@ -59,6 +59,8 @@ def test_pages_add_up_and_csv_keeps_text_as_text(client):
         (f"targets?names={BUYER}&limit=10001", 422, "limit"),
         (f"targets?names={BUYER}&model=lightgcn", 409, "refresh lightgcn"),
         (f"neighbourhood?name={BUYER}&relationship=X]-()", 422, "no relationship"),
+        ("exits?output=list.csv", 422, "no such parameter"),
+        (f"explain?acquirer={BUYER}&target={TARGET}&report=pair.html", 422, "no such parameter"),
         ("changes?since=0001-01-01x", 422, "since"),
         ("backtest?task=acquirers", 404, "Not Found"),
     ],

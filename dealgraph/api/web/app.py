@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 
+from dealgraph.api import watching
 from dealgraph.api.answer import Answer
 from dealgraph.api.web import routes
 from dealgraph.api.web.access import HEALTH, Access, refusal
@@ -39,12 +40,12 @@ def create(graph: Graph, token: str | None = None) -> FastAPI:
 
     @app.get(HEALTH, tags=["Workspace"])
     def health() -> dict[str, str]:
-        """Whether the database answers. `edition` changes when the facts or the runs do. It needs no token."""
+        """Whether the database answers. `edition` changes with the facts, runs and watched lists. It needs no token."""
         try:
             now = edition.read(graph)
         except DatabaseError as error:
             raise HTTPException(503, "The database does not answer.") from error
-        shown = fingerprint([graph.workspace.id, sorted(now.runs), now.facts])
+        shown = fingerprint([graph.workspace.id, sorted(now.runs), now.facts, watching.records(graph.workspace)[-1:]])
         return {"status": "ok" if now.whole else "loading", "edition": shown}
 
     @app.get("/", include_in_schema=False)

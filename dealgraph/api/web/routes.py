@@ -42,7 +42,7 @@ def _group(*operations: Operation) -> Sequence[Operation]:
 
 
 OPERATIONS = {
-    "Market": _group(lists.buyers, lists.targets, activity.acquirers, activity.contagion),
+    "Market": _group(lists.buyers, lists.targets, activity.acquirers, activity.exits, activity.contagion),
     "Company": _group(searching.search, profile.company, outlooks.outlook, networks.network, networks.network_features),
     "History": _group(histories.deals, histories.odds, histories.accounts, histories.technologies),
     "Pair": _group(explanation.explain, surroundings.paths, surroundings.stories),

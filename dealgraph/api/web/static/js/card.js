@@ -11,10 +11,12 @@ export function failure(error) {
 
 export const message = (text) => h("p.message", {}, prose(text));
 
+/** Long notes are folded, so that the answer stays the main thing. */
 function footnotes(notes) {
   if (!notes.length) return null;
   const lines = notes.map((note) => h("p", {}, prose(note)));
-  return h("footer", {}, lines.slice(0, 2), lines.length > 2 && h("details", {}, h("summary", {}, count(lines.length - 2, "more note")), lines.slice(2)));
+  const short = notes.join("").length < 200;
+  return h("footer", {}, short ? lines : h("details", {}, h("summary", {}, h("span", {}, count(notes.length, "note")), h("span", {}, prose(notes[0]))), lines));
 }
 
 /** An `optional` card is shown only if it has rows. `span` is its width in twelfths. */

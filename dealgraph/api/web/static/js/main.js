@@ -27,19 +27,22 @@ async function draw() {
     content = [heading("This page cannot be shown"), failure(error)];
   }
   if (signal.aborted) return;
+  const field = main.contains(document.activeElement) && document.activeElement.name;
   put(main, h("div.view", { class: name }, content)).removeAttribute("aria-busy");
   document.title = `${main.querySelector("h1").textContent} · dealgraph`;
   for (const link of document.querySelectorAll(".bar nav a")) link.ariaCurrent = (link.hash.slice(2) || "changes") === name ? "page" : null;
   const path = location.hash.split("?")[0];
   if (path !== drawn) scrollTo(0, 0);
-  if (drawn !== null && !document.activeElement.matches("input")) main.focus({ preventScroll: true });
+  const focus = (field && path === drawn && main.querySelector(`[name=${field}]`)) || main;
+  if (drawn !== null && !document.activeElement.matches("input")) focus.focus({ preventScroll: true });
   [drawn, news.hidden] = [path, true];
 }
 
 async function poll() {
   const now = document.hidden ? null : await health().catch(() => null);
   if (now?.status === "ok") {
-    if (edition && edition !== now.edition) news.hidden = false;
+    const idle = main.querySelector(".view.changes") && !scrollY && !main.querySelector(":focus");
+    if (edition && edition !== now.edition) idle ? draw() : (news.hidden = false);
     edition = now.edition;
   }
   setTimeout(poll, POLL_MS);

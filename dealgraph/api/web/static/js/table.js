@@ -1,7 +1,7 @@
 // A sortable table. A column is a field's name, or {key, label, show(row), numeric, wide}.
 
 import { h, put } from "./dom.js";
-import { label, sentence, text } from "./format.js";
+import { count, day, label, sentence, text } from "./format.js";
 
 const MORE = 200;
 
@@ -51,4 +51,6 @@ export function meter(share, figure, tone = "buy") {
 
 export const reasons = (texts) => texts?.length > 0 && h("ul.reasons", {}, texts.map((each) => h("li", {}, sentence(each))));
 export const origins = (texts) => h("span.origin", { title: texts?.join("\n") }, texts?.[0], texts?.length > 1 && ` +${texts.length - 1}`);
+export const evidence = (texts) => h("details.cited", {}, h("summary", {}, count(texts.length, "source")), h("ul.evidence", {}, texts.map((each) => h("li", {}, each))));
+export const DATE = { key: "date", show: (row) => h("time", {}, day(row.date)) };
 export const RANK = { key: "rank", label: "#", show: (row) => h("span.rank", {}, row.rank) };

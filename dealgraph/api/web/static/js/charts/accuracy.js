@@ -1,7 +1,7 @@
 // A backtest: each model beside the baseline, and whether its probabilities came true.
 
 import { h } from "../dom.js";
-import { number, percent } from "../format.js";
+import { money, number, percent } from "../format.js";
 import { dot, line, PERCENTS, plot, ticks } from "./plot.js";
 
 export function intervals(rows, metric, baseline) {
@@ -14,7 +14,7 @@ export function intervals(rows, metric, baseline) {
     const [from, to] = ends(row);
     const style = { "--from": at(from), "--to": at(to), "--at": at(row[metric]), "--reference": reference ? at(reference[metric]) : "-100vw" };
     const lane = h("div.lane", { style, title: `95% interval: ${number(from)} to ${number(to)}` }, h("i"), h("b"));
-    return h("li", { class: row === reference ? "baseline" : null }, h("span", {}, row.model), lane, h("strong", {}, number(row[metric])));
+    return h("li", { class: row === reference ? "baseline" : null }, h("span", {}, row.model), lane, h("strong", {}, high < 10 ? row[metric].toFixed(3) : money(row[metric])));
   });
   return h("figure", {}, h("h3", {}, h("code", {}, metric)), h("ul.intervals", {}, marks));
 }

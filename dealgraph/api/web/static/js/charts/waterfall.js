@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { label, number, percent, sentence } from "../format.js";
-import { origins } from "../table.js";
+import { evidence } from "../table.js";
 
 export function waterfall(base, contributions) {
   const levels = [Math.log(base)];
@@ -14,14 +14,14 @@ export function waterfall(base, contributions) {
     const [left, right] = [at(from), at(to)].sort((a, b) => a - b);
     const bar = h("i", { class: tone, style: { left: `${left}%`, width: `${right - left}%` } });
     const lane = h("div.lane", { style: { "--from": `${at(from)}%`, "--to": `${at(to)}%` } }, bar);
-    return h("li", { class: tone }, h("div", {}, h("b", {}, title), h("small", {}, detail)), lane, h("strong", {}, figure));
+    return h("li", { class: tone }, h("div", {}, h("b", {}, title), h("div.reasons", {}, detail)), lane, h("strong", {}, figure));
   }
 
   const total = (title, detail, level) => row(title, detail, level, level, "total", percent(Math.exp(level)));
   const steps = contributions.map(({ signal, effect, text, origins: sources }, step) => {
     const factor = `${effect < 0 ? "÷" : "×"} ${number(Math.exp(Math.abs(effect)))}`;
-    const detail = [sentence(text ?? ""), sources?.length > 0 && [" ", origins(sources)]];
+    const detail = [sentence(text ?? ""), sources?.length > 0 && evidence(sources)];
     return row(label(signal), detail, levels[step], levels[step + 1], effect < 0 ? "down" : "up", factor);
   });
-  return h("ol.waterfall", {}, total("Base", "A typical candidate's share", levels[0]), steps, total("Score", "This acquirer's share of the target's chance", levels.at(-1)));
+  return h("ol.waterfall", {}, total("Base", "The share of the average earlier buyer", levels[0]), steps, total("Score", "This acquirer's share of the target's chance", levels.at(-1)));
 }

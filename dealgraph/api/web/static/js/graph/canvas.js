@@ -18,17 +18,17 @@ const MOST_ZOOM = 1.25;
 function style() {
   const [ink, paper, muted, accent] = ["--ink", "--card", "--muted", "--buy"].map((name) => getComputedStyle(document.body).getPropertyValue(name));
   const colour = (edge) => RELATIONSHIPS[edge.data("relationship")]?.colour ?? muted;
-  const size = (node) => (node.data("hub") ? 30 : Math.min(24, 10 + 1.5 * node.degree()));
+  const size = (node) => (node.data("hub") ? 30 : Math.min(22, 11 + 2 * node.connectedEdges("[!faint]").length));
   const name = (node) => (node.data("name").length > LONGEST_LABEL ? `${node.data("name").slice(0, LONGEST_LABEL - 1)}…` : node.data("name"));
   const text = { "font-family": "Inter, sans-serif", color: ink, "text-outline-color": paper, "text-outline-width": 2.5 };
   const fill = (node) => (node.data("kind") === "Company" ? colour(node.connectedEdges("[!faint]").first()) : muted);
   return [
-    { selector: "node", style: { ...text, label: name, width: size, height: size, "font-size": 12, "text-valign": "bottom", "text-margin-y": 4, "min-zoomed-font-size": 6, "background-color": fill, "border-width": 2, "border-color": paper } },
+    { selector: "node", style: { ...text, label: name, width: size, height: size, "font-size": 13, "text-valign": "bottom", "text-margin-y": 4, "min-zoomed-font-size": 6, "background-color": fill, "border-width": 2, "border-color": paper } },
     { selector: "node[kind != 'Company']", style: { shape: "round-rectangle" } },
     { selector: "node[?hub]", style: { "background-color": ink, "font-size": 15, "font-weight": 600, "z-index": 2 } },
     { selector: "node:selected", style: { "underlay-color": accent, "underlay-opacity": 0.25, "underlay-padding": 7, "underlay-shape": "ellipse" } },
     { selector: "edge", style: { width: (edge) => 1.1 + 1.9 * (edge.data("strength") ?? 0.2), opacity: 0.55, "curve-style": "bezier", "control-point-step-size": 18, "line-color": colour, "target-arrow-color": colour, "target-arrow-shape": "triangle", "arrow-scale": 0.8, "line-style": (edge) => (RELATIONSHIPS[edge.data("relationship")]?.forecast ? "dashed" : "solid") } },
-    { selector: "edge[?faint]", style: { opacity: 0.2, width: 1 } },
+    { selector: "edge[?faint]", style: { opacity: 0.14, width: 1 } },
     { selector: ".dimmed", style: { opacity: 0.1 } },
     { selector: "edge.lit", style: { ...text, opacity: 1, label: "data(label)", "font-size": 10, "text-rotation": "autorotate" } },
   ];
@@ -72,7 +72,7 @@ export async function canvas({ signal, onselect, onopen }) {
     cy.style().update();
     if (!nodes.length) return;
     const animate = !fresh && !matchMedia("(prefers-reduced-motion)").matches;
-    const spread = (edge) => 60 + 3 * Math.min(45, Math.max(edge.source().degree(), edge.target().degree()));
+    const spread = (edge) => 50 + 2.5 * Math.min(40, Math.max(...edge.connectedNodes().map((node) => node.connectedEdges("[!faint]").length)));
     layout = cy.elements().not("[?faint]").layout({
       name: "fcose", quality: "proof", randomize: fresh, animate, animationDuration: 450, fit: false, packComponents: false,
       nodeDimensionsIncludeLabels: true, idealEdgeLength: spread, edgeElasticity: 0.15, nodeRepulsion: 9000, stop: () => fit(animate ? 250 : 0),

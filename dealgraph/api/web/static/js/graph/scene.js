@@ -23,7 +23,8 @@ export async function load(hubs, top) {
   const across = ids.length ? (await ask("links", { names: ids.slice(0, MOST_CROSS_LINKED) })).rows : [];
   const expanded = new Set(hubs.map(({ id }) => id));
   for (const link of across) {
-    if (!links.has(key(link))) links.set(key(link), { ...link, faint: !(expanded.has(link.source_id) && expanded.has(link.target_id)) });
+    const faint = !(expanded.has(link.source_id) && expanded.has(link.target_id));
+    if (!links.has(key(link)) && !(faint && RELATIONSHIPS[link.relationship].forecast)) links.set(key(link), { ...link, faint });
   }
   rate([...links.values()]);
   return [...links.values()];

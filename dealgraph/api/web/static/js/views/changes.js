@@ -3,7 +3,7 @@
 import { ask } from "../api.js";
 import { card, grid, heading, tabs, tag } from "../card.js";
 import { h } from "../dom.js";
-import { count, percent } from "../format.js";
+import { count, day, percent } from "../format.js";
 import { chanceTable } from "../lists.js";
 import { companyLink, pairPlace, place } from "../places.js";
 import { meter, table } from "../table.js";
@@ -15,30 +15,35 @@ const CAUSES = {
   "new model": "Another model now makes the list",
 };
 
+/** A fact ends with its date and origin in brackets. */
+function facts(texts) {
+  const parts = texts.map((text) => text.match(/^(.*) \((\d{4}-\d\d-\d\d); (.*)\)$/s));
+  return h("ul.reasons.facts", {}, parts.map(([, said, date, origin]) => h("li", {}, said, " ", h("small", {}, `${day(date)} · ${origin}`))));
+}
+
 function moves(rows, first) {
   const pair = (row) => (row.list === "buyers" ? pairPlace(row.other_id, row.company_id) : pairPlace(row.company_id, row.other_id));
-  const change = (row) => (row.change === "entered" ? tag(`▲ in at ${row.rank}`, "good") : tag(`▼ was ${row.previous_rank}`, "bad"));
-  const own = (row) => row.facts.filter((fact) => !shared.includes(fact));
-  const shared = rows.length > 1 ? rows[0].facts.filter((fact) => rows.every((row) => row.facts.includes(fact))) : [];
-  const list = (facts) => h("ul.reasons.facts", {}, facts.map((fact) => h("li", {}, fact)));
-  const why = (row) => (own(row).length ? list(own(row)) : h("span.muted", {}, CAUSES[row.cause] ?? `Moved on the new facts about ${row.company}`));
-  const columns = [
-    { key: "change", show: change },
-    { key: "other", label: "Company", show: (row) => (row.other_id ? h("a.name", { href: pair(row) }, row.other) : row.other) },
-    { key: "list", show: (row) => h("span.muted", {}, row.list) },
-    { key: "cause", label: "Why", show: why, wide: true },
+  const list = (row) => (row.list === "buyers" ? "Buyer" : "Target");
+  const change = (row) => (row.rank ? tag(`▲ ${list(row)} #${row.rank}`, "good") : tag(`▼ ${list(row)}, was #${row.previous_rank}`, "bad"));
+  const own = (row) => (row.cause === "new facts" ? row.facts.filter((fact) => !row.company_facts.includes(fact)) : []);
+  const who = (row) => [
+    row.other_id ? h("a.name", { href: pair(row) }, row.other) : row.other,
+    own(row).length ? facts(own(row).slice(0, 2)) : h("p.reasons", {}, CAUSES[row.cause] ?? `Moved on the new facts about ${row.company}`),
   ];
-  return [shared.length > 0 && h("div.callout", {}, list(shared)), table(rows.toSorted((a, b) => !own(a).length - !own(b).length), columns, { first })];
+  const columns = [{ key: "change", show: change }, { key: "other", label: "Company, and why", show: who, wide: true }];
+  return table(rows.toSorted((a, b) => !own(a).length - !own(b).length), columns, { first });
 }
 
 function company(rows) {
-  const { retraining = [], others = [] } = Object.groupBy(rows, (row) => (row.cause === "retraining" ? "retraining" : "others"));
+  const [{ company: name, company_id: id, company_facts: news }] = rows;
+  const { model = [], world = [] } = Object.groupBy(rows, (row) => (["retraining", "new model"].includes(row.cause) ? "model" : "world"));
   return h(
     "article",
     {},
-    h("h3", {}, companyLink(rows[0].company, rows[0].company_id), h("small", {}, ` ${count(rows.length, "change")}`)),
-    others.length > 0 && moves(others, 6),
-    retraining.length > 0 && h("details", {}, h("summary", {}, `${retraining.length} from retraining alone`), moves(retraining, 40)),
+    h("h3", {}, companyLink(name, id), h("small", {}, ` ${count(rows.length, "change")}`)),
+    news.length > 0 && h("div.callout", {}, facts(news)),
+    world.length > 0 && moves(world, 6),
+    model.length > 0 && h("details", {}, h("summary", {}, `${model.length} from ${model[0].cause === "new model" ? "a new model" : "retraining alone"}`), moves(model, 40)),
   );
 }
 
@@ -55,21 +60,13 @@ export default async function ({ query }) {
   const watching = watched.rows.length > 0;
   const market = (title, operation, tone) => {
     const tools = h("a.quiet", { href: place(["market", operation]) }, "See all");
-    const options = { title, about: "Within 12 months", tools, span: 6 };
-    return card(options, ask(operation, { top: watching ? 6 : 12 }), (rows) => chanceTable(rows, tone, { brief: true }));
+    const answer = ask(operation, { top: watching ? 5 : 12 });
+    return card({ title, about: "Within 12 months", tools }, answer, (rows) => chanceTable(rows, tone, { brief: true }));
   };
-  const changed = card(
-    { title: "Entered and left", about: "Each watched company's top ten buyers and targets", span: watching ? 8 : 12 },
-    ask("changes", { since }),
-    (rows) => [...Map.groupBy(rows, (row) => row.company_id).values()].map(company),
+  const changed = card({ title: "Entered and left", about: "Each watched company's top ten buyers and targets", span: 12 }, ask("changes", { since }), (rows) =>
+    [...Map.groupBy(rows, (row) => row.company_id).values()].map(company),
   );
-  return [
-    heading("What changed", "Around the companies that you watch", spans),
-    grid(
-      changed,
-      watching && card({ title: "Watchlist", about: "Chances within 12 months", span: 4 }, watched, watchlist),
-      market("Next acquirers", "acquirers", "buy"),
-      market("Likely exits", "exits", "sell"),
-    ),
-  ];
+  const markets = [market("Next acquirers", "acquirers", "buy"), market("Likely exits", "exits", "sell")];
+  const beside = () => h("div", {}, card({ title: "Watchlist", about: "Chances within 12 months" }, watched, watchlist), markets);
+  return [heading("What changed", "Around the companies that you watch", spans), watching ? h("div.sided", {}, changed, beside()) : grid(changed, markets)];
 }

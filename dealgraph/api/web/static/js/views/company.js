@@ -6,12 +6,11 @@ import { dealsChart, oddsChart, profitChart } from "../charts/history.js";
 import { h, outside, put } from "../dom.js";
 import { finder } from "../finder.js";
 import { count, day, money, number, percent, sentence } from "../format.js";
-import { pairTable } from "../lists.js";
+import { filters, pairTable } from "../lists.js";
 import { amended, companyLink, pairPlace, place } from "../places.js";
-import { meter, origins, RANK, table } from "../table.js";
+import { DATE, meter, origins, RANK, table } from "../table.js";
 
 const MODELS = { "": "Best model", mass: "MASS", lightgcn: "LightGCN" };
-const DATE = { key: "date", show: (row) => h("time", {}, day(row.date)) };
 
 function profile(company) {
   const { country, region, founded, website, status, tickers, categories } = company;
@@ -77,15 +76,17 @@ async function profits(accounts, name) {
 
 export default async function ({ parts: [name], query }) {
   const model = query.get("model") ?? "";
+  const [fields, chosen] = filters(["country", "category"], query);
   const [[company], watchlist] = await Promise.all([ask("company", { name }).then(found), ask("watchlist")]);
   const id = company.company_id;
   const [odds, deals, accounts] = ["odds", "deals", "accounts"].map((operation) => ask(operation, { name: id }));
   const strip = h("div.figures");
   Promise.all([odds, deals, accounts]).then((answers) => put(strip, figures(answers)), () => strip.remove());
   const list = (title, operation, side) =>
-    card({ title, about: "Open a name to see why" }, ask(operation, { names: id, top: 20, model }), (rows) => pairTable(rows, side));
-  const events = answerOf(company.timeline.toReversed());
-  const eventColumns = [DATE, { key: "event", show: (row) => sentence(row.event), wide: true }, { key: "origins", label: "File and row", show: (row) => origins(row.origins) }];
+    card({ title, about: "Open a name to see why" }, ask(operation, { names: id, top: 20, model, ...chosen }), (rows) => pairTable(rows, side));
+  const models = Object.entries(MODELS).map(([key, text]) => [text, amended({ model: key }), key === model]);
+  const events = answerOf(company.timeline.filter((event) => event.kind !== "forecast").reverse());
+  const eventColumns = [DATE, { key: "event", show: (row) => [sentence(row.event), " ", origins(row.origins)], wide: true }];
   return [
     heading(
       company.company,
@@ -94,7 +95,8 @@ export default async function ({ parts: [name], query }) {
       watchButton(id, watchlist.rows.some((row) => row.company_id === id)),
       h("a.button.primary", { href: place(["graph"], { c: id }) }, "Show in graph"),
     ),
-    h("div.spread", {}, strip, tabs("Model", Object.entries(MODELS).map(([key, text]) => [text, amended({ model: key }), key === model]))),
+    strip,
+    h("div.spread.ruled", {}, h("h2", {}, "Buyers and targets"), h("div.actions", {}, fields, tabs("Model", models))),
     grid(
       list("Likely buyers", "buyers", "acquirer"),
       list("Likely targets", "targets", "target"),
@@ -103,7 +105,7 @@ export default async function ({ parts: [name], query }) {
       card({ title: "Deal timeline", about: "By year, and the latest", optional: true }, deals, (rows) => [dealsChart(rows), dealTable(rows)]),
       card({ title: "Impact in the news", about: "Who moves its coverage most", optional: true }, ask("network", { name: id }), impactTable),
       card({ title: "Technology profile", about: "Its chief patent classes", optional: true }, ask("technologies", { name: id, top: 10 }), technologyTable),
-      card({ title: "All facts", about: `${count(events.rows.length, "event")}, from ${count(new Set(company.sources).size, "source")}`, span: 12, optional: true }, events, (rows) =>
+      card({ title: "All facts", about: `${count(events.rows.length, "event")}, from ${count(new Set(company.sources).size, "source")}`, optional: true }, events, (rows) =>
         table(rows, eventColumns, { first: 8 }),
       ),
     ),

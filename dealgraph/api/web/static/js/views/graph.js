@@ -4,12 +4,12 @@ import { ask } from "../api.js";
 import { card, failure, grid, heading, message } from "../card.js";
 import { h, put } from "../dom.js";
 import { finder } from "../finder.js";
-import { count, day } from "../format.js";
+import { count } from "../format.js";
 import { canvas, RELATIONSHIPS } from "../graph/canvas.js";
 import * as scene from "../graph/scene.js";
 import { timeline } from "../graph/timeline.js";
 import { companyLink, remember } from "../places.js";
-import { table } from "../table.js";
+import { DATE, table } from "../table.js";
 
 const SIZES = [5, 8, 15, 30, 60];
 const MODELS = ["MAY_ACQUIRE", "MASS_SIMILAR", "GCN_SIMILAR"];
@@ -24,7 +24,7 @@ async function firstHubs(names) {
 function linkTable(rows) {
   const end = (key, label) => ({ key, label, show: (row) => companyLink(row[key], row[`${key}_id`]) });
   const kind = { key: "relationship", show: (row) => RELATIONSHIPS[row.relationship].text };
-  return table(rows, [end("source", "From"), kind, end("target", "To"), "score", { key: "date", show: (row) => day(row.date) }], { first: 10 });
+  return table(rows, [end("source", "From"), kind, end("target", "To"), "score", DATE], { first: 10 });
 }
 
 export default async function ({ query, signal }) {

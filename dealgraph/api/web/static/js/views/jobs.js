@@ -3,7 +3,7 @@
 import { ask } from "../api.js";
 import { answerOf, card, failure, figure, grid, heading, tag } from "../card.js";
 import { h, prose, put } from "../dom.js";
-import { count, day, moment, number, percent, seconds } from "../format.js";
+import { count, day, moment, number, seconds } from "../format.js";
 import { table } from "../table.js";
 
 const POLL_MS = 3000;
@@ -35,7 +35,7 @@ function page(status, refreshes, { rows: [schedule] }) {
   const section = (name) => answerOf(status.rows.filter((row) => row.section === name));
   const [workspace] = section("workspace").rows;
   const watched = [...(schedule.folders ?? []), ...(schedule.feeds ?? [])];
-  const joined = { key: "joined", label: "Also in another source", show: (row) => (row.joined ? percent(row.joined) : "") };
+  const joined = { key: "joined", label: "Also in another source", show: (row) => (row.joined ? `${Math.round(100 * row.joined)}%` : "") };
   return [
     h(
       "div.figures",

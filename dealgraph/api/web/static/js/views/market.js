@@ -4,21 +4,17 @@ import { ask } from "../api.js";
 import { card, grid, heading, tabs } from "../card.js";
 import { heatmap } from "../charts/heatmap.js";
 import { h } from "../dom.js";
-import { label, number } from "../format.js";
-import { chanceTable } from "../lists.js";
-import { amended, companyLink, place } from "../places.js";
+import { number } from "../format.js";
+import { chanceTable, filters } from "../lists.js";
+import { companyLink, place } from "../places.js";
 import { table } from "../table.js";
 
 const TABS = { acquirers: "Next acquirers", exits: "Likely exits", contagion: "Contagion" };
 
 function chances(operation, query) {
-  const values = { country: query.get("country"), category: query.get("category") };
-  const filter = (name) => {
-    const onchange = ({ target }) => (location.hash = amended({ [name]: target.value.trim() }));
-    return h("input", { value: values[name], placeholder: label(name), "aria-label": label(name), size: 14, onchange });
-  };
+  const [tools, values] = filters(["country", "category", operation === "exits" ? "raised" : "largest_deal"], query);
   const about = `The chance of ${operation === "exits" ? "being bought" : "a purchase"} within 12 months`;
-  const options = { title: TABS[operation], about, span: 12, tools: Object.keys(values).map(filter) };
+  const options = { title: TABS[operation], about, span: 12, tools };
   return card(options, ask(operation, { ...values, top: 250 }), (rows) => chanceTable(rows, operation === "exits" ? "sell" : "buy"));
 }
 

@@ -4,9 +4,9 @@ import { ask } from "../api.js";
 import { answerOf, card, figure, grid, heading } from "../card.js";
 import { waterfall } from "../charts/waterfall.js";
 import { h, outside } from "../dom.js";
-import { day, number, percent, sentence, text } from "../format.js";
+import { day, money, number, percent, sentence, text } from "../format.js";
 import { companyLink, pairPlace, place } from "../places.js";
-import { meter, origins, table } from "../table.js";
+import { DATE, evidence, meter, origins, table } from "../table.js";
 
 const VERBS = { ACQUIRED: "bought", SUBSIDIARY_OF: "belongs to", RAISED: "raised", INVESTED_IN: "invested in", MENTIONS: "names", PATENTS_IN: "patents in" };
 
@@ -27,11 +27,13 @@ function sharedTable(rows, pair) {
 
 function storyTable(rows) {
   const story = (row) => [outside(row.url, row.title ?? row.url ?? "A story with no title on file"), h("br"), origins(row.origins)];
-  return table(rows, [{ key: "date", show: (row) => h("time", {}, day(row.date)) }, { key: "title", label: "Story", show: story, wide: true }], { first: 6 });
+  return table(rows, [DATE, { key: "title", label: "Story", show: story, wide: true }], { first: 6 });
 }
 
 function precedentTable(rows) {
-  return table(rows, Object.keys(rows[0]).filter((key) => !key.endsWith("_id")).map((key) => ({ key, show: (row) => text(row[key]) })));
+  const deal = (row) => [companyLink(row.acquirer, row.acquirer_id), h("span.muted", {}, " bought "), companyLink(row.target, row.target_id), h("p.reasons", {}, text(row.shared))];
+  const price = { key: "price", show: (row) => money(row.price, row.currency) };
+  return table(rows, [DATE, { key: "target", label: "Deal, and what its target shares with this one", show: deal, wide: true }, price], { first: 5 });
 }
 
 export default async function ({ parts: [acquirer, target] }) {
@@ -40,8 +42,8 @@ export default async function ({ parts: [acquirer, target] }) {
   const [one, two] = explained.rows.length ? [] : await Promise.all([acquirer, target].map(named));
   const pair = explained.rows[0] ?? { acquirer: one.company, acquirer_id: one.company_id, target: two.company, target_id: two.company_id };
   const both = { name: pair.acquirer_id, other: pair.target_id };
-  const { contributions, precedents, reasons, evidence } = pair;
-  const why = [...(reasons ?? []).map((reason) => ({ reason })), ...(evidence ?? []).map((fact) => ({ evidence: fact }))];
+  const { contributions, precedents, reasons, evidence: facts } = pair;
+  const why = [...(reasons ?? []).map((reason) => ({ reason })), ...(facts ?? []).map((fact) => ({ evidence: fact }))];
   return [
     heading(
       [companyLink(pair.acquirer, pair.acquirer_id), h("span.muted", {}, " buys "), companyLink(pair.target, pair.target_id), h("span.muted", {}, "?")],
@@ -53,7 +55,8 @@ export default async function ({ parts: [acquirer, target] }) {
       "div.figures",
       {},
       pair.probability != null && figure("Chance of this deal", percent(pair.probability), "within 12 months", "buy"),
-      pair.score != null && figure("If the target is bought", percent(pair.score), "that this is the buyer", "sell"),
+      pair.probability != null && figure("If the target is bought", percent(pair.score), `that this is the buyer${pair.buyer_rank ? `, #${pair.buyer_rank} of all` : ""}`, "sell"),
+      pair.probability == null && pair.buyer_rank != null && figure("Among its likely buyers", `#${pair.buyer_rank}`, "the odds are withheld", "sell"),
       pair.mass != null && figure("MASS similarity", number(pair.mass), `on ${pair.basis}`),
       pair.lightgcn != null && figure("LightGCN similarity", number(pair.lightgcn), `on ${pair.basis}`),
     ),
@@ -61,7 +64,7 @@ export default async function ({ parts: [acquirer, target] }) {
       card({ title: "What makes the score", about: "Each signal multiplies the share", span: 12, optional: true }, answerOf(contributions ?? []), (rows) => waterfall(pair.base, rows)),
       card({ title: "Reasons", about: "With the file and row of each fact" }, { ...answerOf(why, explained.notes), errors: explained.errors }, () => [
         h("ul.points", {}, reasons.map((reason) => h("li", {}, sentence(reason)))),
-        h("ul.evidence", {}, evidence.map((fact) => h("li", {}, fact))),
+        facts.length > 0 && evidence(facts),
       ]),
       card({ title: "Precedents", about: "Earlier deals like this one", optional: true }, answerOf(precedents ?? []), precedentTable),
       card({ title: "Shared technologies", about: "The share of each one's patents", optional: true }, ask("technologies", { ...both, top: 10 }), (rows) => sharedTable(rows, pair)),
