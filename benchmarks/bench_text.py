@@ -69,7 +69,8 @@ def mentions(stories):
     frame = reuters.table(stories).with_columns(pl.col("date").str.to_date())
     tags = pl.concat(archive.tag([frame.select(pl.col("id").cast(pl.String), "title", "body")]))
     spans = frame.select("date", story="id").hstack(tags.select("spans")).explode("spans").drop_nulls().unnest("spans")
-    return linking.link({table: schema.to_frame() for table, schema in tables.SCHEMAS.items()}, spans.lazy())
+    nothing = {table: schema.to_frame() for table, schema in tables.SCHEMAS.items()}
+    return pl.concat(linking.link(nothing, lambda: [spans]))
 
 
 def recall(stories, found):

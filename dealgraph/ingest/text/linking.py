@@ -4,6 +4,7 @@ A name is known from the start if a list of companies has it, and otherwise from
 dated later does not change whom an earlier story names.
 """
 
+from collections.abc import Callable, Iterable, Iterator
 from datetime import date
 
 import polars as pl
@@ -20,53 +21,60 @@ _evidence = pl.col("evidence")
 _is_sure = _evidence.is_in(SURE)
 
 
-def link(rows: Rows, spans: pl.LazyFrame) -> pl.DataFrame:
-    """The spans that name a company, each with its raw `key`. They come with `story` and `date`."""
-    others = _other_parties(rows)
-    sure = spans.filter(_is_sure).collect()
-    known = _known_names(others, sure)
+def link(rows: Rows, batches: Callable[[], Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+    """The spans that name a company, each with its raw `key`.
+
+    They come with `story` and `date`, in batches of whole stories. A first pass learns the names, a second links.
+    """
+    others, told = _other_parties(rows), pl.concat(map(_told, batches()))
+    known, tickers = _known_names(others, told), _known_tickers(others, told)
+    return (_linked(spans, known, tickers) for spans in batches())
+
+
+def _told(spans: pl.DataFrame) -> pl.DataFrame:
+    """Each name of which the stories are sure: when first, and for an inferred one each story's date."""
+    sure = spans.filter(_is_sure).with_columns(story=pl.when(_evidence == INFERRED).then("story"))
+    return sure.group_by("name", "core", "ticker", "evidence", "story").agg(pl.col("date").min())
+
+
+def _linked(spans: pl.DataFrame, known: pl.DataFrame, tickers: pl.DataFrame) -> pl.DataFrame:
     # `Macy's` may be Macy's, but `Arvo's` is not Arvos.
-    wanted = pl.col("core") + pl.when(pl.col("name").str.contains("(?i)'s?$")).then(pl.lit("'")).otherwise(pl.lit(""))
-    tickers = _known_tickers(others, sure)
-    possible = (
-        spans.filter(~_is_sure)
-        .with_columns(wanted=wanted)
-        .filter(pl.col("wanted").is_in(known["wanted"].implode()) | pl.col("name").is_in(tickers["symbol"].implode()))
-        .collect(engine="streaming")
-    )
-    found = (
-        pl.concat([sure.with_columns(wanted="core"), possible])
-        .join(known, on="wanted", how="left")
-        .with_row_index("span")
-    )
+    owns = ~_is_sure & pl.col("name").str.contains("(?i)'s?$")
+    wanted = pl.when(owns).then(pl.col("core") + "'").otherwise("core")
+    found = spans.with_columns(wanted=wanted).join(known, on="wanted", how="left").with_row_index("span")
     found = found.join(_by_ticker(found, tickers), on="span", how="left")
     since = pl.when(_evidence == ORDINARY).then("stated").otherwise("since")
     is_known = (since <= pl.col("date")).fill_null(False)
     by_name = _is_sure | (is_known & pl.col("ticker").is_null())
     found = found.with_columns(key=pl.coalesce("owner", pl.when(by_name).then("name:" + pl.col("name"))))
-    # Of readings that begin at one place: the longest, then a known company, then the name as it is written.
-    merit = ("end", is_known | pl.col("owner").is_not_null(), -pl.col("name").str.len_chars().cast(pl.Int32), "key")
+    # Of readings that begin at one place: the longest, then a known company, then the surest and plainest.
+    known_first = is_known | pl.col("owner").is_not_null()
+    merit = ("end", known_first, _is_sure, -pl.col("name").str.len_chars().cast(pl.Int32), "key", "ticker", "evidence")
     longest = found.drop_nulls("key").sort("story", "start", *merit).unique(["story", "start"], keep="last")
     # A span within a longer one is a part of that name.
     reach = pl.col("end").cum_max().shift().over("story").fill_null(0)
     return longest.sort("story", "start").filter(pl.col("start") >= reach).drop("span", "wanted", "since", "stated")
 
 
-def as_rows(linked: pl.DataFrame) -> Rows:
-    """What the spans add to the ledger's `parties` and `mentions`."""
-    mentions = linked.group_by("source", "row", "article", "date", "sentence", company="key").agg(count=pl.len())
-    parties = (
-        linked.filter(pl.col("owner").is_null())
-        .sort("source", "row")
-        .with_columns(tentative=~_is_sure, listed=False)
-        .unique(["source", "key", "ticker", "tentative"], keep="first", maintain_order=True)
-        .with_columns(tickers=pl.concat_list("ticker").list.drop_nulls())
-    )
-    found = {"parties": parties, "mentions": mentions.sort(pl.all())}
-    return {
-        table: tables.conform(table, frame).with_columns(source=frame["source"]).with_columns(origin=tables.ORIGIN)
-        for table, frame in found.items()
-    }
+def as_rows(batches: Iterable[pl.DataFrame]) -> Rows:
+    """What linked spans add to the ledger's `parties` and `mentions`."""
+    mentions, parties = [], []
+    for linked in batches:
+        counted = linked.group_by("source", "row", "article", "date", "sentence", company="key").agg(count=pl.len())
+        mentions.append(_conformed("mentions", counted.sort(pl.all())))
+        named = linked.filter(pl.col("owner").is_null())
+        parties.append(_first_rows(named.select("source", "row", "key", "name", "ticker", tentative=~_is_sure)))
+    tickers = pl.concat_list("ticker").list.drop_nulls()
+    stated = _first_rows(pl.concat(parties)).with_columns(tickers=tickers, listed=False)
+    return {"parties": _conformed("parties", stated), "mentions": pl.concat(mentions)}
+
+
+def _first_rows(parties: pl.DataFrame) -> pl.DataFrame:
+    return parties.sort(pl.all()).unique(pl.exclude("row"), keep="first", maintain_order=True)
+
+
+def _conformed(table: str, frame: pl.DataFrame) -> pl.DataFrame:
+    return tables.conform(table, frame).with_columns(frame["source"]).with_columns(origin=tables.ORIGIN)
 
 
 def _other_parties(rows: Rows) -> pl.DataFrame:
