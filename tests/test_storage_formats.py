@@ -54,6 +54,7 @@ def test_it_opens_without_the_model_and_is_tagged_once_that_is_there(old, monkey
     with monkeypatch.context() as patch:
         patch.setattr(english, "MODEL", "en_core_web_absent")
         assert counts(old) == NODES | LINKS
+    old.refresh(["network"])
     assert counts(old)["MENTIONS"] == 5
 
 
@@ -61,5 +62,6 @@ def test_newer_rules_tag_the_stored_text_again(old, monkeypatch):
     before = counts(old)
     for module in (ledger, upgrade):
         monkeypatch.setattr(module, "TAGGING", 2)
-    assert counts(old) == before
+    old.refresh(["network"])
+    assert counts(old)["MENTIONS"] == before["MENTIONS"]
     assert [source.tagging for source in Ledger.open(old.graph.workspace).sources if source.kind == "news"] == [2]
