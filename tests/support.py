@@ -4,7 +4,9 @@ import tempfile
 from pathlib import Path
 
 import polars as pl
+from typer.testing import CliRunner
 
+from dealgraph.cli.main import app
 from dealgraph.graph import bulk, schema
 from dealgraph.ingest import facts
 from dealgraph.ingest.identity import companies
@@ -76,3 +78,21 @@ def dump(dg, *, leave_out=()):
 
 def single(dg, query, **parameters):
     return dg.cypher(query, parameters).iloc[0, 0]
+
+
+def cli_for(dg, server):
+    """The command line, on the workspace of `dg`."""
+    variables = {
+        "DEALGRAPH_HOME": str(dg.graph.workspace.home),
+        "NEO4J_URI": server.uri,
+        "NEO4J_USERNAME": server.username,
+        "NEO4J_PASSWORD": server.password,
+        "NEO4J_DATABASE": server.database,
+    }
+
+    def run(*arguments, code=0):
+        result = CliRunner().invoke(app, list(map(str, arguments)), env=variables, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return result
+
+    return run

@@ -22,7 +22,7 @@ def rivals(dg, write):
     rows = (f"Buyer {buyer},Target {at},{day}" for at, (buyer, day) in enumerate(zip(deals.buyers, days, strict=True)))
     dg.ingest(write("d.csv", "\n".join(["acquirer,target,date", *rows])))
     (dg.graph.workspace.home / "dealgraph.toml").write_text("[hawkes]\ndecay = 10\n")
-    dg.refresh()
+    dg.refresh("hawkes")
     return dg
 
 
@@ -48,7 +48,7 @@ def test_contagion_finds_who_answers_whom(rivals):
 
 
 def test_past_forecasts_stay_as_history_and_leave_the_graph(rivals):
-    rivals.refresh(as_of="2015-01-01")
+    rivals.refresh("hawkes", as_of="2015-01-01")
     events = [event for event in rivals.company("Buyer 5")["timeline"][0] if event["kind"] == "forecast"]
     assert len(events) == 2
     assert single(rivals, "MATCH (f:Forecast) RETURN collect(DISTINCT f.as_of)") == [date(2015, 1, 1)]
@@ -57,15 +57,22 @@ def test_past_forecasts_stay_as_history_and_leave_the_graph(rivals):
 def test_a_later_source_does_not_make_the_buyers_look_idle(rivals, write):
     before = rivals.acquirers()
     rivals.ingest(write("f.csv", "company,date,amount\nBuyer 3,2025-01-01,5\n"))
-    rivals.refresh()
-    assert rivals.acquirers().equals(before)
+    rivals.refresh("hawkes")
+    assert rivals.acquirers()[["company", "probability"]].equals(before[["company", "probability"]])
 
 
 def test_the_backtest_has_baselines_intervals_and_a_self_contained_page(rivals, tmp_path):
     found = rivals.backtest("acquirers", years="2017-2018", report=tmp_path / "r.html").set_index("model")
-    assert {"pmhp", "hawkes", "activity", "svr", "linear_regression", "decision_tree", "neural_network"} == set(
-        found.index
-    )
+    assert {
+        "ranker",
+        "pmhp",
+        "hawkes",
+        "activity",
+        "svr",
+        "linear_regression",
+        "decision_tree",
+        "neural_network",
+    } == set(found.index)
     assert ((found["auc_low"] < found["auc"]) & (found["auc"] < found["auc_high"])).all()
     page = (tmp_path / "r.html").read_text()
     assert f"{found['auc']['pmhp']:.3f}" in page
@@ -76,10 +83,10 @@ def test_metrics_equal_scikit_learns_and_ties_ignore_row_order():
     random = np.random.default_rng(0)
     scores = random.random(500)
     labels = random.random(500) < scores
-    ranked = metrics.shuffled_ranking(scores, labels)
+    ranked = labels[metrics.shuffled_order(scores)]
     assert metrics.auc(ranked) == pytest.approx(roc_auc_score(labels, scores))
     assert metrics.average_precision(ranked) == pytest.approx(average_precision_score(labels, scores))
-    assert metrics.auc(metrics.shuffled_ranking(np.zeros(500), np.arange(500) < 250)) == pytest.approx(0.5, abs=0.08)
+    assert metrics.auc(metrics.shuffled_order(np.zeros(500)) < 250) == pytest.approx(0.5, abs=0.08)
 
 
 def test_silence_after_the_deals_end_is_not_inactivity(rivals, write):
@@ -89,7 +96,7 @@ def test_silence_after_the_deals_end_is_not_inactivity(rivals, write):
     stray = f"acquirer,target,date\nBuyer 3,Late,2024-05-01\nBuyer 4,Coming,{date.today() + timedelta(60)}\n"
     rivals.ingest(write("stray.csv", stray))
     assert "long after all others: 2" in " ".join(rivals.refresh("hawkes").attrs["notes"])
-    assert rivals.acquirers().equals(before)
+    assert rivals.acquirers()["probability"].equals(before["probability"])
     assert "Years after 2019 are left out" in rivals.backtest("acquirers", years="2019-2021").attrs["notes"][0]
 
 

@@ -47,7 +47,7 @@ def test_a_company_with_no_patents_is_matched_on_categories_and_labelled(market)
 def test_filters(market):
     assert listed(market.targets("Arvo", model="mass", country="de")) == ["Brio"]
     assert listed(market.targets("Arvo", model="mass", category=["software"])) == ["Cade"]
-    assert "filters" in market.targets("Arvo", model="mass", country="JP").attrs["notes"][-1]
+    assert "filters" in " ".join(market.targets("Arvo", model="mass", country="JP").attrs["notes"])
 
 
 @pytest.mark.parametrize("name", ["arvo inc", "ARVO, Incorporated", "arv", "c1"])

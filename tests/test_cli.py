@@ -6,29 +6,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
-
-from dealgraph.cli.main import app
+from support import cli_for
 
 HOSTILE = ["=1+1", "<img src=x>", "[bold]x", "x'}) DELETE n //"]
 
 
 @pytest.fixture
 def cli(dg, server):
-    variables = {
-        "DEALGRAPH_HOME": str(dg.graph.workspace.home),
-        "NEO4J_URI": server.uri,
-        "NEO4J_USERNAME": server.username,
-        "NEO4J_PASSWORD": server.password,
-        "NEO4J_DATABASE": server.database,
-    }
-
-    def run(*arguments, code=0):
-        result = CliRunner().invoke(app, list(map(str, arguments)), env=variables, catch_exceptions=False)
-        assert result.exit_code == code, result.output
-        return result
-
-    return run
+    return cli_for(dg, server)
 
 
 @pytest.mark.parametrize(

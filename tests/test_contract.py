@@ -13,14 +13,14 @@ each_job = pytest.mark.parametrize("job", JOBS)
 
 
 def ask(dg, job, name):
-    own = {"hawkes": dg.acquirers, "network": dg.network, "outlook": dg.outlook}
+    own = {"hawkes": dg.acquirers, "deals": dg.targets, "network": dg.network, "outlook": dg.outlook}
     return own[job](name) if job in own else dg.targets(name, model=job)
 
 
 def files(write, order):
     random = np.random.default_rng(0)
     tables = {
-        "acquirer,target,date": [f"Firm {n % 7},Firm {20 + n},{2005 + n % 9}-0{1 + n % 2}-01" for n in range(40)],
+        "acquirer,target,date": [f"Firm {n % 7},Firm {20 + n},{2005 + n % 9}-0{1 + n % 2}-01" for n in range(55)],
         "company,technology,year,weight": [
             f"Firm {n % 30},T{random.integers(9)},2000,{random.random()}" for n in range(90)
         ],
@@ -45,7 +45,7 @@ def test_empty_input_is_no_data(dg, job):
     assert "needs" in done["notes"][0][0]
 
 
-@each_job
+@pytest.mark.parametrize("job", [job for job in JOBS if job != "deals"])  # which needs deals to learn from
 def test_one_company(dg, write, job):
     write("p.csv", "company,technology,year,weight\nArvo,T1,2000,1\n")
     write("m.csv", "article_id,published,company\n1,2011-05-01,Arvo\n")

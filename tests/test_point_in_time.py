@@ -62,8 +62,8 @@ def facts(folder, random, days, firms):
 
 def scores(dg):
     assert set(dg.refresh(list(JOBS), as_of=CUT)["status"]) == {"published"}
-    found = dump(dg, leave_out=["run"])
-    assert all(found[element.name] for element in schema.SCORES if element not in (schema.EXCITES, schema.MAY_ACQUIRE))
+    found = dump(dg, leave_out=["run", "previous_rank"])
+    assert all(found[element.name] for element in schema.SCORES if element is not schema.EXCITES)
     assert dg.contagion(by="profile")["feature"].str.startswith("news topic").sum() == 5
     assert any("news network" in reason for forecast in dg.cypher(REASONS)["reasons"] for reason in forecast)
     return {element.name: found[element.name] for element in schema.SCORES}

@@ -1,6 +1,7 @@
 """The ranker's signals in plain words, each with the facts that it rests on."""
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
@@ -39,6 +40,7 @@ class Party(NamedTuple):
     revenue: float = 0
     patents: float = 0
     stories: float = 0
+    largest_deal: float = 0
 
 
 class Purchase(NamedTuple):
@@ -174,6 +176,8 @@ class Grounds:
     def _own(self, buyer: Party, target: Party, helps: bool) -> str | None:
         if shared := buyer.categories & target.categories:
             return f"both are in {self._rarest(shared)}"
+        if helps and (words := set(re.findall(r"\w{5,}", buyer.name)) & set(re.findall(r"\w{5,}", target.name))):
+            return f"both have {min(words)} in their names"
         return None if helps else "they share no category"
 
     def _location(self, buyer: Party, target: Party, helps: bool) -> str | None:
@@ -192,14 +196,18 @@ class Grounds:
 
     def _stage(self, buyer: Party, target: Party, helps: bool) -> str | None:
         own, theirs = (max(each.raised, each.revenue) for each in (buyer, target))
-        if not helps and 0 < own < theirs:
-            return f"the buyer is the smaller by money raised or revenue, {self._sum(own)} against {self._sum(theirs)}"
+        if not helps and 0 < max(own, buyer.largest_deal) < theirs:
+            size = f"has {'raised' if theirs == target.raised else 'revenue of'} {self._sum(theirs)}"
+            if own < buyer.largest_deal:
+                return f"the target {size}, and the buyer's largest known deal is about {self._sum(buyer.largest_deal)}"
+            return f"the target {size}, against the buyer's {self._sum(own)}"
         made = self.purchases(buyer)
         alike = sum(each.target.stage == target.stage for each in made)
         if target.stage is None or not made or (helps and not alike):
             return None
         stage = _STAGES[target.stage].format(*map(self._sum, self.published.ranker.about["stages"]))
-        return f"{alike or 'none'} of its {_counted(len(made), 'purchase')} {stage}, like the target"
+        likeness = "like" if alike else "unlike"
+        return f"{likeness} the target, {alike or 'none'} of its {_counted(len(made), 'purchase')} {stage}"
 
     def technologies(self, buyer: Party, target: Party) -> list[str]:
         """Those that both hold, the largest term of MASS first."""

@@ -1,6 +1,7 @@
 """An explanation as a page to print."""
 
 import math
+from collections.abc import Callable
 from html import escape
 
 from dealgraph.api.answer import Answer, Row, percent
@@ -28,7 +29,7 @@ def page(answer: Answer, parties: list[Row], run: Run) -> str:
 
 
 def _summary(row: Row) -> list[str]:
-    sentences = {
+    sentences: dict[str, Callable[[float], str]] = {
         "buyer_rank": lambda rank: f"{row['acquirer']} is number {rank:,} among the target's earlier buyers.",
         "score": lambda share: f"The ranker gives it a share of {percent(share)} among all possible buyers.",
         "probability": lambda chance: f"The chance of this deal within 12 months is {percent(chance)}.",

@@ -101,7 +101,7 @@ class Published:
     def distinct(self, rows: Indices, asked: Row) -> Flags:
         """Companies joined since the run are listed once, and never for themselves."""
         ids = self.reading.directory.companies["id"].gather(self.places[rows])
-        return (ids.is_first_distinct() & ids.ne_missing(asked["id"])).to_numpy()
+        return (ids.is_first_distinct() & (ids != (asked["id"] or ""))).to_numpy()
 
     def row_of(self, company: Row) -> int | None:
         """None for a company loaded after the run."""

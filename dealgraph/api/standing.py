@@ -1,7 +1,6 @@
 """What a reader of a list wants to know about each company on it, worked out once for each state of the graph."""
 
 from contextlib import suppress
-from datetime import date
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from dealgraph.jobs import amounts, market
 from dealgraph.storage import fingerprint, replacing
 
 SIZES = ("raised", "last_round", "largest_deal")
-COLUMNS = ("website", "country", "status", "owner", "last_deal", "sponsor", *SIZES, "currency")
+COLUMNS = ("website", "country", "status", "owner", "owner_since", "last_deal", "sponsor", *SIZES, "currency")
 _READS = [element.name for table in ("companies", "deals", "parents", "rounds") for element in ELEMENTS_OF[table]]
 _KEPT = 3
 _SPONSOR_CATEGORY = r"(?i)^(private.equity|venture.capital|leveraged.buyouts?|buy.?outs?|hedge.funds?)$"
@@ -55,12 +54,12 @@ def _table(snapshot: Snapshot) -> pl.DataFrame:
     companies, deals = snapshot.table("companies"), snapshot.table("deals")
     currency = amounts.commonest_currency(snapshot, "deals", "rounds")
     price, amount = (amounts.comparable(currency, column) for column in ("price", "amount"))
-    parents = snapshot.table("parents").select(pl.col("date").fill_null(date.max), id="company", by="parent")
-    owners = pl.concat([deals.select("date", id="target", by="acquirer"), parents]).sort("date", "by")
+    parents = snapshot.table("parents").select("date", id="company", by="parent")
+    owners = pl.concat([deals.select("date", id="target", by="acquirer"), parents]).sort("date", "by", nulls_last=True)
     owners = owners.unique("id", keep="last").join(companies.select(by="id", owner="name"), on="by")
     rounds = snapshot.table("rounds").sort("date", "amount").group_by(id="company")
     for found in (
-        owners.select("id", "owner"),
+        owners.select("id", "owner", owner_since="date"),
         deals.group_by(id="acquirer").agg(last_deal=pl.col("date").max(), largest_deal=price.max()),
         rounds.agg(raised=pl.when(amount.max() > 0).then(amount.sum()), last_round=amount.last()),
     ):
@@ -70,9 +69,13 @@ def _table(snapshot: Snapshot) -> pl.DataFrame:
         "id",
         "country",
         "owner",
+        "owner_since",
         "last_deal",
         *SIZES,
-        status=pl.when(pl.col("owner").is_not_null()).then(pl.lit("acquired")).otherwise("status"),
+        # Files record no spin-offs, so a profile that says `ipo` may know better than an old deal.
+        status=pl.when(pl.col("owner").is_not_null(), ~pl.col("status").is_in(["ipo", "closed"]).fill_null(False))
+        .then(pl.lit("acquired"))
+        .otherwise("status"),
         sponsor=(by_category.fill_null(False) | pl.col("name").str.contains(_SPONSOR_NAME)).fill_null(False),
         currency=pl.lit(currency, pl.String),
     ).hstack(market.of(snapshot).companies.select("can_buy", "for_sale"))

@@ -29,7 +29,7 @@ def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
     base = ranker.offsets(targets)[0] + sum(ranker.usual_priors.values())
     share = float(np.exp(base + sum(effects.values())))
     precedents = pair.precedents()
-    contributions = [
+    contributions: list[Row] = [
         {
             "signal": theme,
             "effect": effect,
@@ -72,7 +72,7 @@ class _Pair:
             return None
         scores, rows = ranker.against_listable(np.array([self.target.row]))[0], ranker.listable
         own = scores[rows == self.buyer.row]
-        return int((listed[rows] & ((scores > own) | ((scores == own) & (rows < self.buyer.row)))).sum()) + 1
+        return int((listed[rows] & ((scores > own) | ((scores == own) & (rows < (self.buyer.row or 0))))).sum()) + 1
 
     def _deals(self, rows: pl.DataFrame) -> list[Row]:
         """The graph's, for these rows of the run's own table, in their order."""

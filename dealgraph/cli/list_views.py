@@ -10,7 +10,10 @@ from dealgraph.money import money
 
 def _about(row: Row, name: str, *, as_buyer: bool) -> str:
     """A company's name, over what a reader would ask about it first."""
-    status = f"owned by {row['owner']}" if row["owner"] else row["status"]
+    owner = row["owner"] and (
+        f"bought by {row['owner']} in {row['owner_since']:%Y}" if row["owner_since"] else f"owned by {row['owner']}"
+    )
+    status = None if owner and row["status"] == "acquired" else row["status"]
     place = [re.sub(r"^https?://(www\.)?|/$", "", row["website"] or "")[:40], row["country"], status]
     if as_buyer:
         largest = row["largest_deal"] and f"largest {money(row['largest_deal'], row['currency'])}"
@@ -19,6 +22,7 @@ def _about(row: Row, name: str, *, as_buyer: bool) -> str:
         past = [row["last_round"] and f"last round {money(row['last_round'], row['currency'])}"]
     lines = [
         row[name] + " [financial sponsor]" * row["sponsor"],
+        owner,
         *(", ".join(filter(None, each)) for each in (place, past)),
     ]
     return "\n".join(filter(None, lines))

@@ -24,12 +24,6 @@ def loaded(answer: Answer) -> None:
         output.table(rows, ("source", "kind", "read", "loaded", "rejected", "status"))
 
 
-def ranked(title: str, asked: str, listed: str) -> View:  # DROP
-    from dealgraph.cli import list_views
-
-    return list_views.buyers if asked == "target" else list_views.targets
-
-
 def company(answer: Answer) -> None:
     *profile, (_, timeline) = answer.rows[0].items()
     output.record(dict(profile))
@@ -84,12 +78,6 @@ def doubts(answer: Answer) -> None:
         for row in answer.rows
     ]
     output.table(rows, ("company", "other", "reasons"))
-
-
-def acquirers(answer: Answer) -> None:  # DROP
-    from dealgraph.cli import list_views
-
-    list_views.acquirers(answer)
 
 
 def without_ids(answer: Answer) -> None:

@@ -69,8 +69,8 @@ def of(snapshot: Snapshot) -> Market:
     last = {role: deals.group_by(id=role).agg(pl.col("date").max().alias(role)) for role in ("acquirer", "target")}
     for dates in last.values():
         companies = companies.join(dates, on="id", how="left", maintain_order="left")
-    absorbed = pl.when(pl.col("target").is_null()).then(pl.col("status").eq_missing("acquired"))
-    absorbed = absorbed.otherwise((pl.col("acquirer") <= pl.col("target")).fill_null(True))
+    idle_since = (pl.col("acquirer") <= pl.col("target")).fill_null(True)
+    absorbed = pl.when(pl.col("target").is_null()).then(pl.col("status").eq_missing("acquired")).otherwise(idle_since)
     return Market(
         companies.select(
             "id", "exists", can_buy=trading & ~absorbed, for_sale=trading & free & pl.lit(pl.Series(parent == own))

@@ -13,7 +13,10 @@ from dealgraph.errors import MissingDataError
 from dealgraph.models.pairs import Flags, Floats, Indices
 from dealgraph.models.ranker.choice import blocks
 
+GOOD_FIT = 0.7  # what the two do must double the share of a buyer with no deal
 _ASKED_AT_ONCE = 64
+# For one company: the log share of its pair with every candidate, and its fit with those that have no deal.
+_Scored = tuple[Floats, Floats]
 
 
 @dataclass(frozen=True)
@@ -33,9 +36,9 @@ def lists(question: Question, companies: list[Row]) -> list[Listed]:
             found[at] = error
     asked, allowed = np.array(list(rows.values()), int), _allowed(question)
     tops = []
-    for at, row, shares in zip(rows, asked, _log_shares(question, asked), strict=True):
+    for at, row, scored in zip(rows, asked, _scored(question, asked), strict=True):
         question.note_if_gone(row, companies[at]["name"])
-        tops.append(_top(question, grounds, grounds.party(row), companies[at], shares, allowed, asked[:0]))
+        tops.append(_top(question, grounds, grounds.party(row), companies[at], scored, allowed, asked[:0]))
     ones = np.repeat(asked, [len(top.others) for top in tops])
     others = np.concatenate([asked[:0], *(top.others for top in tops)])
     effects = iter(published.ranker.effects(*((ones, others) if question.as_acquirer else (others, ones))))
@@ -64,7 +67,9 @@ def described(question: Question, company: Described) -> Entries:
         panel = choice.panel.rows
         total = np.exp(scores(panel) + choice.prior(panel)) @ choice.panel.weight
         shares = scores(candidates) + choice.prior(candidates) + np.log(choice.seen.max() / total)
-    top = _top(question, grounds, company.party, {"id": None}, shares, _allowed(question), company.like)
+    idle = np.flatnonzero(ranker.column("newcomer") & (not question.as_acquirer))
+    fit = sum((values for name, values in terms(idle).items() if ranker.is_business(name)), np.zeros(len(idle)))
+    top = _top(question, grounds, company.party, {"id": None}, (shares, fit), _allowed(question), company.like)
     own = terms(top.others) | ({} if question.as_acquirer else ranker.priors(top.others))
     return _entries(question, grounds, top, iter(ranker.by_theme(own, len(top.others))))
 
@@ -79,20 +84,20 @@ def _allowed(question: Question) -> Flags:
     return published.on_rows(question.wanted) & published.market.candidates(question.as_acquirer)
 
 
-def _log_shares(question: Question, asked: Indices) -> Iterator[Floats]:
-    """For each of `asked`, those of its pairs with every candidate."""
+def _scored(question: Question, asked: Indices) -> Iterator[_Scored]:
     ranker, candidates = question.published.ranker, _candidates(question)
     if question.as_acquirer:
         for at in range(0, len(asked), _ASKED_AT_ONCE):
             scores = ranker.choice.against(asked[at : at + _ASKED_AT_ONCE])(candidates)
-            yield from scores.T + ranker.offsets(candidates)
+            yield from ((logs, np.empty(0)) for logs in scores.T + ranker.offsets(candidates))
     else:
-        for part in blocks(len(asked), len(candidates)):
-            yield from ranker.against_listable(asked[part]) + ranker.offsets(asked[part])[:, None]
+        for rows in (asked[part] for part in blocks(len(asked), len(candidates))):
+            logs = ranker.against_listable(rows) + ranker.offsets(rows)[:, None]
+            yield from zip(logs, ranker.business_fit(rows), strict=True)
 
 
 def _top(
-    question: Question, grounds: Grounds, asked: Party, company: Row, logs: Floats, allowed: Flags, barred: Indices
+    question: Question, grounds: Grounds, asked: Party, company: Row, scored: _Scored, allowed: Flags, barred: Indices
 ) -> _Top:
     published, candidates = question.published, _candidates(question)
     ranker, allowed = published.ranker, allowed.copy()
@@ -100,12 +105,14 @@ def _top(
     if asked.row is not None:
         bars = published.market.barred
         allowed[[asked.row, *bars.indices[bars.indptr[asked.row] : bars.indptr[asked.row + 1]]]] = False
-    allowed, shares, bought = allowed[candidates], np.exp(logs), ranker.column("bought")
+    allowed, shares, bought = allowed[candidates], np.exp(scored[0]), ranker.column("bought")
     scores = shares * bought[candidates] if question.as_acquirer else shares
     sections = {RANKED: (allowed, question.top)}
     if not question.as_acquirer:
         earlier = ranker.column("deals")[candidates] > 0
-        sections = {RANKED: (allowed & earlier, question.top), NEWCOMERS: (allowed & ~earlier, question.newcomers)}
+        fitting = np.zeros(len(candidates), bool)
+        fitting[~earlier] = scored[1] >= GOOD_FIT
+        sections = {RANKED: (allowed & earlier, question.top), NEWCOMERS: (allowed & fitting, question.newcomers)}
     others, details = [], []
     for section, (members, count) in sections.items():
         places = np.flatnonzero(members)

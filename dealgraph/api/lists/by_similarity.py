@@ -43,8 +43,8 @@ def _list(question: Question, company: Row) -> Entries:
     question.note_if_gone(firm, name)
 
     same, shown = np.full(len(others), firm), everyone[: len(others)]
-    pairs = (same, others) if question.as_acquirer else (others, same)
-    explained = reasons.of_pairs(fitted.bases[basis], basis, *pairs, shown)
+    acquirers, targets = (same, others) if question.as_acquirer else (others, same)
+    explained = reasons.of_pairs(fitted.bases[basis], basis, acquirers, targets, shown)
     return [
         (int(place), {"score": float(score), "reasons": why + tie(score, everyone), "basis": basis})
         for place, score, why in zip(published.places[others], shown, explained, strict=True)

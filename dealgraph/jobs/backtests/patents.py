@@ -42,7 +42,7 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
     scores: dict[str, list[Floats]] = {}
     unrelated, total = [], 0
     before: Portfolios | None = None
-    tried, tested = trials.Trials(history), []
+    tried, tested = trials.Trials(history), list[int]()
     for fold in harness.folds(history, years or harness.deal_years(history)):
         companies = market.of(fold.snapshot)
         held = portfolios.of_patents(fold.snapshot, companies, level, roll_up=False)

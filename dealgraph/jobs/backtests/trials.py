@@ -13,7 +13,7 @@ from dealgraph.jobs.backtests import harness
 from dealgraph.jobs.backtests.harness import Fold
 from dealgraph.jobs.deals.lessons import Lesson
 from dealgraph.jobs.deals.training import Training
-from dealgraph.models.pairs import Floats, Indices
+from dealgraph.models.pairs import Flags, Floats, Indices
 
 DEFAULT_YEARS = 5
 ABLATIONS = "`ranker_no_X` is the ranker trained without the source X, which shows what X adds."
@@ -63,8 +63,8 @@ def chances(training: Training, event: str, rows: Indices, without: str | None) 
     return training.chances(training.forecaster(event, without), event, rows)
 
 
-def has_categories(training: Training) -> np.ndarray:
-    return np.diff(training.outset.scene.labels["categories"].matrix.indptr) > 0
+def has_categories(training: Training) -> Flags:
+    return np.diff(training.outset.scene.labels["categories"].matrix.indptr).astype(bool)
 
 
 def candidates(training: Training) -> Indices:

@@ -33,6 +33,10 @@ class Fit:
         return labels.business(self.scene.labels, self.scene.exists)
 
     @cached_property
+    def words(self) -> csr_array:
+        return self.scene.labels["words"].weighted(self.scene.exists)
+
+    @cached_property
     def embedded(self) -> Singles:
         return unit(labels.embedded(self.business, self.scene.purchases, self.scene.exists))
 
@@ -48,7 +52,7 @@ class Fit:
 
     def taste(self, rows: csr_array, doubt: float) -> Lift | None:
         """Whether the buyer's past targets were like this one."""
-        return Lift.of(rows, self.scene.purchases, (self.scene.counts > 0) * 1.0, doubt) if rows.nnz else None
+        return Lift.of(rows, self.scene.purchases, self.scene.counts.clip(0, 1), doubt) if rows.nnz else None
 
     def own(self, rows: csr_array, doubt: float) -> Lift | None:
         """Whether the buyer itself is."""
@@ -78,8 +82,8 @@ class Fit:
         held = self.scene.patents
         if not held.members.any():
             return None
-        firms, _ = LightGCN.embed(held.matrix, held.members, **_QUICK_LIGHTGCN)
-        return Cosine.of(firms, firms, held.members * 1.0)
+        firms, _ = LightGCN.embed(held.matrix, held.members, None, **_QUICK_LIGHTGCN)
+        return Cosine.of(firms, firms, held.members.astype(float))
 
     def mass(self) -> Sapling | None:
         held = self.scene.patents
@@ -101,7 +105,9 @@ class Fit:
     def similar_technologies(self) -> Cosine | None:
         own, held = self.embedded_technologies, self.scene.patents.members
         return (
-            Cosine.of(own + self.scene.purchases.astype(np.float32) @ own / 2, own, held * 1.0) if held.any() else None
+            Cosine.of(own + self.scene.purchases.astype(np.float32) @ own / 2, own, held.astype(float))
+            if held.any()
+            else None
         )
 
     def stage(self) -> Lift | None:
@@ -109,18 +115,25 @@ class Fit:
         rows = csr_array((np.ones(len(scene)), (everyone, stages(scene.raised, scene.funded))))
         return self.taste(rows, 2) if scene.funded.any() else None
 
-    def means(self) -> Shortfall | None:
-        """A start-up that has raised less than the target can hardly pay for it."""
-        scene = self.scene
-        largest = scene.total(scene.deals, "acquirer", pl.col("price").max())
-        revenue = scene.total(scene.accounts, "company", pl.col("revenue").max()).clip(0)
-        size = np.log1p(np.maximum(scene.raised, revenue)).astype(np.float32)
-        known = np.where(size > 0, np.maximum(size, np.log1p(largest)), np.nan).astype(np.float32)
-        return Shortfall(known, size) if size.any() else None
+    @cached_property
+    def size(self) -> Floats:
+        """In millions: the money raised, or the revenue."""
+        return np.maximum(self.scene.raised, self.scene.total(self.scene.accounts, "company", pl.col("revenue").max()))
+
+    @cached_property
+    def largest_deal(self) -> Floats:
+        """By price, or by the money that the target had raised."""
+        deals = self.scene.deals.with_columns(raised=self.scene.raised[self.scene.deals["target"]])
+        return self.scene.total(deals, "acquirer", pl.max_horizontal("price", "raised").max())
+
+    def reach(self, *, own_size_known: bool) -> Shortfall | None:
+        """One that is smaller than the target, and has never bought anything as large, can hardly pay for it."""
+        reach = np.maximum(self.size, self.largest_deal)
+        return _shortfall(reach * (self.size > 0) if own_size_known else reach, self.size)
 
     def portfolio_size(self) -> Shortfall | None:
-        size = np.log1p(self.scene.patents.matrix.sum(axis=1)).astype(np.float32)
-        return Shortfall(np.where(size > 0, size, np.nan).astype(np.float32), size) if size.any() else None
+        size = self.scene.patents.matrix.sum(axis=1)
+        return _shortfall(size, size)
 
     @cached_property
     def backers(self) -> csr_array:
@@ -142,6 +155,11 @@ class Fit:
         return Lift.plain(self._itself, self.scene.impacts) if self.scene.impacts.nnz else None
 
 
+def _shortfall(buyers: Floats, targets: Floats) -> Shortfall | None:
+    known = np.where(buyers > 0, buyers, np.nan)
+    return Shortfall(*(np.log1p(size).astype(np.float32) for size in (known, targets))) if targets.any() else None
+
+
 @dataclass(frozen=True)
 class Kind:
     theme: str  # under which it is explained
@@ -155,12 +173,15 @@ KINDS = {
     "bought_categories": Kind("similar purchases", "categories", lambda fit: fit.taste(fit.business, 0.5)),
     "lightgcn_deals": Kind("similar purchases", "categories", Fit.lightgcn_on_deals),
     "own_categories": Kind("own business", "categories", lambda fit: fit.own(fit.business, 0.5)),
+    "bought_words": Kind("similar purchases", "categories", lambda fit: fit.taste(fit.words, 2)),
+    "own_words": Kind("own business", "categories", lambda fit: fit.own(fit.words, 3)),
     "bought_country": Kind("location", "location", lambda fit: fit.taste(fit.place("country"), 0.5)),
     "own_country": Kind("location", "location", lambda fit: fit.own(fit.place("country"), 0.3)),
     "bought_region": Kind("location", "location", lambda fit: fit.taste(fit.place("region"), 3)),
     "own_region": Kind("location", "location", lambda fit: fit.own(fit.place("region"), 3)),
     "stage": Kind("stage and size", "funding", Fit.stage),
-    "means": Kind("stage and size", "funding", Fit.means),
+    "means": Kind("stage and size", "funding", lambda fit: fit.reach(own_size_known=True)),
+    "reach": Kind("stage and size", "funding", lambda fit: fit.reach(own_size_known=False)),
     "mass": Kind("patents", "patents", Fit.mass),
     "lightgcn_patents": Kind("patents", "patents", Fit.lightgcn_on_patents),
     "similar_technologies": Kind("patents", "patents", Fit.similar_technologies),

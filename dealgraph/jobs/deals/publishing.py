@@ -103,6 +103,7 @@ def _companies(training: Training, choice: Choice) -> pl.DataFrame:
     profiles = scene.companies.join(categories, on="id", how="left", maintain_order="left")
     return profiles.select("name", "country", "region", categories=pl.col("labels").fill_null([])).with_columns(
         **{name: own[name] for name in ("deals", "raised", "revenue", "patents", "stories")},
+        largest_deal=training.outset.fit.largest_deal,
         stage=stages(scene.raised, scene.funded),
         newcomer=np.isin(np.arange(len(scene)), likeliest),
     )

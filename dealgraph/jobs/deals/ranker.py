@@ -1,7 +1,7 @@
 """The ranker as a run stores it: flat files that an answer maps into memory, with no pickle."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
@@ -105,6 +105,15 @@ class Ranker:
     def against_listable(self) -> Scorer:
         return self.choice.against(self.listable)
 
+    def is_business(self, signal: str) -> bool:
+        return self.about["sources"][signal] in ("categories", "patents")
+
+    @cached_property
+    def business_fit(self) -> Scorer:
+        """The part of the score that is about what the two do, for `listable` buyers with no deal."""
+        weights = {name: w for name, w in self.choice.weights.items() if self.is_business(name)}
+        return replace(self.choice, weights=weights, priors={}).against(np.flatnonzero(self.column("newcomer")))
+
     def offsets(self, targets: Indices) -> Floats:
         """The run stores those of companies that are for sale."""
         found: Floats = self.column("offset")[targets]
@@ -123,7 +132,8 @@ class Ranker:
 
     def priors(self, buyers: Indices) -> dict[str, Floats]:
         usual = self.usual_priors
-        return {f"own {name}": values[buyers] - usual[f"own {name}"] for name, values in self.choice.priors.items()}
+        own = {f"own {name}": values[buyers].astype(float) for name, values in self.choice.priors.items()}
+        return {name: values - usual[name] for name, values in own.items()}
 
     def effects(self, acquirers: Indices, targets: Indices) -> list[dict[str, float]]:
         """For each pair, the log of the factor by which each theme moves its share from the average buyer's."""

@@ -48,15 +48,18 @@ class Scene:
     @cached_property
     def dated(self) -> Flags:
         """Who has a fact. A live run also has companies that are merely listed, and no past year had their like."""
-        return self.exists & self.companies["date"].is_not_null().to_numpy()
+        return (self.companies["exists"] & self.companies["date"].is_not_null()).to_numpy()
 
     def _numbered(self, table: pl.DataFrame, *parties: str) -> pl.DataFrame:
         return table.with_columns(pl.Series(party, self.market.rows(table[party])) for party in parties)
 
-    def _aged(self, table: pl.DataFrame) -> pl.DataFrame:
-        last = table["date"].max()
-        clock = last + timedelta(1) if isinstance(last, date) and last + _SILENCE < self.day else self.day
-        return table.with_columns(age=(clock - pl.col("date")).dt.total_days().clip(0) / buyers.YEAR_DAYS)
+    def clock(self, table: str) -> date:
+        last = self.snapshot.table(table)["date"].max()
+        return last + timedelta(1) if isinstance(last, date) and last + _SILENCE < self.day else self.day
+
+    def _aged(self, table: str) -> pl.DataFrame:
+        age = (self.clock(table) - pl.col("date")).dt.total_days().clip(0) / buyers.YEAR_DAYS
+        return self.snapshot.table(table).with_columns(age=age)
 
     @cached_property
     def currency(self) -> str | None:
@@ -73,8 +76,8 @@ class Scene:
 
     @cached_property
     def rounds(self) -> pl.DataFrame:
-        rounds = self.snapshot.table("rounds").sort("date", "amount", "type").with_columns(self._millions("amount"))
-        return self._numbered(self._aged(rounds), "company")
+        rounds = self._aged("rounds").sort("date", "amount", "type").with_columns(self._millions("amount"))
+        return self._numbered(rounds, "company")
 
     @cached_property
     def investments(self) -> pl.DataFrame:
@@ -84,7 +87,7 @@ class Scene:
     @cached_property
     def accounts(self) -> pl.DataFrame:
         """Each company's latest, if recent, with the revenue of the year before."""
-        accounts = self._aged(self.snapshot.table("accounts")).with_columns(self._millions("revenue", "profit"))
+        accounts = self._aged("accounts").with_columns(self._millions("revenue", "profit"))
         before = accounts.select("company", pl.col("fiscal_year") + 1, before="revenue")
         latest = accounts.filter(pl.col("age") < FRESH_ACCOUNTS_YEARS).unique("company", keep="last")
         return self._numbered(latest.join(before, on=["company", "fiscal_year"], how="left"), "company")
@@ -92,7 +95,7 @@ class Scene:
     @cached_property
     def mentions(self) -> pl.DataFrame:
         """Of the last twelve months, by company id."""
-        return self._aged(self.snapshot.table("mentions")).filter(pl.col("age") <= 1)
+        return self._aged("mentions").filter(pl.col("age") <= 1)
 
     @cached_property
     def impacts(self) -> csr_array:
@@ -151,7 +154,7 @@ class Scene:
     def matrix(self, rows: pl.Series, columns: pl.Series, values: Floats) -> csr_array:
         return csr_array((values, (rows.to_numpy(), columns.to_numpy())), shape=(len(self),) * 2)
 
-    def totals(self, table: pl.DataFrame, by: str, fill: float = 0, **measures: Any) -> dict[str, Floats]:
+    def totals(self, table: pl.DataFrame, by: str, fill: Any = 0, **measures: pl.Expr) -> dict[str, Floats]:
         """Each aggregate for every company; `fill` where it has no rows."""
         found = table.group_by(by).agg(**measures)
         columns = {name: np.full(len(self), float(fill)) for name in measures}

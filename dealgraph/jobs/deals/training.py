@@ -47,7 +47,7 @@ class Training:
     def sources(self) -> list[str]:
         """Those that have data, besides the deals."""
         own = self.outset.traits
-        varying = np.nan_to_num(own.values[self.outset.scene.exists]).any(axis=0)
+        varying = np.count_nonzero(np.nan_to_num(own.values[self.outset.scene.exists]), axis=0)
         found = {theme for theme, varies in zip(own.themes, varying, strict=True) if varies}
         if not self.outset.scene.funded.any():
             found.discard("funding")
@@ -58,7 +58,7 @@ class Training:
         features = [*signals, *((theme, None) for theme in self.outset.as_buyer.themes)]
         bounds = {at: least for at, (source, least) in enumerate(features) if source != without}
         taught = [(lesson.cases, np.exp(-age / MEMORY_YEARS / 2)) for age, lesson in enumerate(past) if lesson.cases]
-        return learning.fit(*zip(*taught, strict=True), bounds)  # type: ignore[call-arg]
+        return learning.fit(taught, bounds)
 
     def choice(self, without: str | None = None) -> Choice:
         outset, scene = self.outset, self.outset.scene

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -12,10 +13,10 @@ from dealgraph.jobs.buyers import YEAR_DAYS
 from dealgraph.jobs.deals import labels
 from dealgraph.jobs.deals.fit import Fit
 from dealgraph.jobs.deals.scene import Scene
-from dealgraph.models.pairs import Floats
+from dealgraph.models.pairs import Floats, Indices
 from dealgraph.models.ranker.signals import Singles, unit
 
-Columns = dict[str, Floats]
+Columns = dict[str, Any]  # of arrays
 NEVER = 50  # years since something that never happened
 _ROUND_TYPES = {
     "seed": "seed",
@@ -83,25 +84,27 @@ def as_buyer(traits: Traits) -> Traits:
             "spent": log(traits["spent"]),
         }
     }
+    # With the size past which more is no sign of anything: the few giants lie far beyond what the fit has seen.
     sizes = {
-        "funding": ("raised", "raised lately"),
-        "patents": ("patents",),
-        "investors": ("investments",),
-        "news": ("stories", "impact"),
-        "accounts": ("revenue",),
+        "funding": {"raised": 200, "raised lately": 100},
+        "patents": {"patents": 1_000},
+        "investors": {"investments": 50},
+        "news": {"stories": 200, "impact": 1_000},
+        "accounts": {"revenue": 10_000},
     }
-    for theme, names in sizes.items():
+    for theme, most in sizes.items():
         # Size says more about a company with no deals to go by.
         columns[theme] = {
-            f"{name}{whose}": log(traits[name].clip(0)) * which
-            for name in names
+            f"{name}{whose}": log(traits[name].clip(0, most[name])) * which
+            for name in most
             for whose, which in (("", 1), (", no deals", count == 0))
         }
-    return Traits.of(columns)  # type: ignore[arg-type]
+    return Traits.of(columns)
 
 
 def _deals(scene: Scene) -> Columns:
-    deals = scene.deals.with_columns(startup=scene.funded[scene.deals["target"]])
+    targets, fresh, price = scene.deals["target"], (-_age / 2).exp(), pl.col("price")
+    deals = scene.deals.with_columns(startup=scene.funded[targets], buyer=scene.counts[targets] > 0)
     found = scene.totals(
         deals,
         "acquirer",
@@ -114,12 +117,25 @@ def _deals(scene: Scene) -> Columns:
         spent=pl.col("price").sum(),
         priced=pl.col("price").is_not_null().mean(),
         startups=pl.col("startup").mean(),
+        **{f"deals {back} years ago": (_age.floor() == back).sum() for back in range(4)},
+        active_quarters=(-(4 * _age).floor().unique().sort() / 8).exp().sum(),
+        usual_gap=_age.sort().diff().median(),
+        startups_lately=fresh.filter("startup").sum(),
+        buyers_lately=fresh.filter("buyer").sum(),
+        priced_lately=fresh.filter(price.is_not_null()).sum(),
+        largest_lately=(fresh * price.log1p()).max(),
     )
     last, sold = (scene.total(deals, role, _age.min(), NEVER) for role in ("acquirer", "target"))
     expected = found["activity 2"] / 2
     if scene.hawkes is not None:
         expected = scene.total(scene.hawkes, "start", pl.col("expected").first())
-    return found | {"last_deal": last, "sold": sold, "absorbed": (sold < NEVER) & (sold <= last), "hawkes": expected}
+    return found | {
+        "last_deal": last,
+        "overdue": last * found["deals_a_year"],
+        "sold": sold,
+        "absorbed": (sold < NEVER) & (sold <= last),
+        "hawkes": expected,
+    }
 
 
 def _funding(scene: Scene) -> Columns:
@@ -141,7 +157,7 @@ def _funding(scene: Scene) -> Columns:
     )
     last = scene.total(rounds, "company", _age.min(), NEVER)
     # A founding date is on file mostly for companies that raise money, so it counts only once they have.
-    founded = (scene.day - scene.companies["founded"]).dt.total_days().to_numpy() / YEAR_DAYS
+    founded = (scene.clock("rounds") - scene.companies["founded"]).dt.total_days().to_numpy() / YEAR_DAYS
     age = np.where(scene.funded, founded, np.nan)
     return found | {
         "last_round": last,
@@ -170,16 +186,16 @@ def _rates(scene: Scene, deals: Columns) -> Rates:
         "exits": (bought * (watched > 0) * np.exp(-until / 3), watched * (0.3 + np.log1p(scene.raised))),
         "demand": (bought * np.exp(-until / 2), (watched > 0) * 1.0),
         "funding": (rounds["new"], rounds["old"]),
+        "pace": (deals["activity 0.5"], deals["activity 2"]),
         "repeats": (repeats, -np.expm1(-deals["first_deal"] / 2) * np.sqrt(deals["deals"])),
     }
 
 
-def _lifts(scene: Scene, rows: csr_array | Singles, rates: Rates, doubt: float) -> dict[str, Floats]:
-    """For each rate and each column of `rows`: the log of observed over usual, shrunk towards 0."""
-    existing = np.flatnonzero(scene.exists)
-    members, found = rows[existing], {}
-    for name, (observed, usual) in rates.items():
-        happened, expected = observed[existing] @ members, usual[existing] @ members
+def _lifts(rows: Indices, members: csr_array | Singles, rates: Rates, doubt: float) -> dict[str, Floats]:
+    """For each rate and each column of `members`, which holds `rows`: the log of observed over usual, shrunk to 0."""
+    found = {}
+    for name, pair in rates.items():
+        happened, expected = (values[rows].astype(members.dtype) @ members for values in pair)
         found[name] = np.log((happened + doubt) / (expected * happened.sum() / max(expected.sum(), 1e-12) + doubt))
     return found
 
@@ -187,7 +203,8 @@ def _lifts(scene: Scene, rows: csr_array | Singles, rates: Rates, doubt: float) 
 def _by_label(scene: Scene, name: str, rates: Rates, blank: float = np.nan) -> Columns:
     rows = scene.labels[name].matrix
     means, held = labels.unit_rows(rows, 1), np.diff(rows.indptr) > 0
-    by_label = _lifts(scene, rows, rates, 4) | {"size": np.log1p(scene.exists @ rows)}
+    existing = np.flatnonzero(scene.exists)
+    by_label = _lifts(existing, rows[existing], rates, 4) | {"size": np.log1p(scene.exists @ rows)}
     return {f"{name} {rate}": np.where(held, means @ values, blank) for rate, values in by_label.items()}
 
 
@@ -195,11 +212,13 @@ def _by_niche(scene: Scene, own: Singles, rates: Rates, **placed: Singles) -> Co
     """Niches smooth over rare labels: each is centred on one company of the embedding `own`, and has soft edges."""
     known = np.flatnonzero(own.any(axis=1) & scene.exists)
     centres = own[known[:: len(known) // _NICHES + 1]] if len(known) else own[:1] * 0
-    lifts, found = _lifts(scene, softmax(6 * own @ centres.T, axis=1), rates, 1), {}
+    found: Columns = {}
     for name, vectors in placed.items():
-        shares, known_too = softmax(6 * vectors @ centres.T, axis=1), vectors.any(axis=1)
-        for rate, values in lifts.items():
-            found[f"{name} {rate}"] = np.where(known_too, np.einsum("ij,j", shares, values.astype(np.float32)), np.nan)
+        rows = np.flatnonzero(vectors.any(axis=1) & scene.exists)
+        shares = softmax(6 * vectors[rows] @ centres.T, axis=1)
+        for rate, values in _lifts(rows, shares, rates, 1).items():
+            found[f"{name} {rate}"] = np.full(len(scene), np.nan)
+            found[f"{name} {rate}"][rows] = shares @ values
     return found
 
 
@@ -229,7 +248,7 @@ def _patents(fit: Fit, rates: Rates) -> Columns:
 
 def _investors(fit: Fit, rates: Rates) -> Columns:
     backers = fit.backers
-    record = _lifts(fit.scene, backers, {"exits": rates["exits"]}, 4)["exits"]
+    record = _lifts(np.arange(len(fit.scene)), backers, {"exits": rates["exits"]}, 4)["exits"]
     return {
         "investors": backers.sum(axis=1),
         "investors' exits": labels.unit_rows(backers, 1) @ record,

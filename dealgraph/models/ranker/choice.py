@@ -30,7 +30,7 @@ def places(size: Floats, count: int) -> Floats:
     """Chances that add up to `count`, in proportion to `size` but at most 1."""
     descending = np.sort(size[size > 0])[::-1]
     if len(descending) <= count:
-        return (size > 0) * 1.0
+        return (size > 0).astype(float)
     scales = (count - np.arange(count)) / np.cumsum(descending[::-1])[::-1][:count]
     return np.asarray(np.minimum(size * scales[np.argmax(descending[:count] * scales <= 1)], 1))
 

@@ -56,10 +56,10 @@ class Cases:
         return np.asarray(scores - np.log(np.exp(scores).sum(axis=1, keepdims=True)))
 
 
-def fit(cases: Sequence[Cases], importance: Sequence[float], bounds: Mapping[int, float | None]) -> Floats:
+def fit(weighted: Sequence[tuple[Cases, float]], bounds: Mapping[int, float | None]) -> Floats:
     """The weights of the features that `bounds` lists, each with its least value; the others get 0."""
-    width, free = cases[0].features.shape[2], np.array(list(bounds), int)
-    sample = np.concatenate([each.features[:500, :8] for each in cases])
+    width, free = weighted[0][0].features.shape[2], np.array(list(bounds), int)
+    sample = np.concatenate([each.features[:500, :8] for each, _ in weighted])
     scale = np.maximum((sample - sample.mean(axis=1, keepdims=True)).std(axis=(0, 1))[free], 0.1).astype(float)
 
     def weights(scaled: Floats) -> Floats:
@@ -67,7 +67,7 @@ def fit(cases: Sequence[Cases], importance: Sequence[float], bounds: Mapping[int
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         value, slope = RIDGE * scaled @ scaled / 2, RIDGE * scaled
-        for each, weight in zip(cases, importance, strict=True):
+        for each, weight in weighted:
             logs = each.log_shares(weights(scaled))
             excess = np.exp(logs)
             excess[:, 0] -= 1

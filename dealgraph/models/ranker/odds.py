@@ -32,7 +32,7 @@ _TREES = {
     "num_threads": 1,
     "verbose": -1,
 }
-_ROUNDS = 300
+_FEWEST_ROUNDS, _MOST_ROUNDS, _PATIENCE = 30, 500, 50
 
 
 @dataclass(frozen=True)
@@ -53,8 +53,11 @@ class Odds:
     trees: lightgbm.Booster
 
     @classmethod
-    def fit(cls, years: Sequence[Year], allowed: Flags) -> "Odds | None":
-        """`years` run from the latest back. None if too little happened in them."""
+    def fit(cls, years: Sequence[Year], allowed: Flags, rounds: int, later: Sequence[Year] = ()) -> "Odds | None":
+        """`years` run from the latest back. None if too little happened in them.
+
+        With `later` years, it keeps only as many of the `rounds` as do best on those.
+        """
         if min(sum(int((year.happened == kind).sum()) for year in years) for kind in (True, False)) < FEWEST_EVENTS:
             return None
         traits, happened, weight, base = _rows(years)
@@ -67,8 +70,13 @@ class Odds:
         # Each year has its own base rate, since coverage drifts. Its scale spares it the penalty.
         design = np.column_stack([_design(traits, centre, spread), 10 * (base - base.mean())])
         linear = LogisticRegression(C=0.003, max_iter=200, tol=1e-3).fit(design, happened, sample_weight=weight)
-        start = base + traits[:, 0] - np.log(np.average(np.exp(traits[:, 0]), weights=weight))
-        trees = lightgbm.train(_TREES, lightgbm.Dataset(traits, happened, weight=weight, init_score=start), _ROUNDS)
+        data, checks = _dataset(traits, happened, weight, base), []
+        if any(year.happened.any() for year in later):
+            unseen, *rest = _rows(later)
+            unseen = _chosen(unseen, used)
+            checks.append(_dataset(np.where(np.isnan(unseen), typical, unseen), *rest).set_reference(data))
+        stop = [lightgbm.early_stopping(_PATIENCE, verbose=False)] if checks else []
+        trees = lightgbm.train(_TREES, data, rounds, checks, callbacks=stop)  # type: ignore[arg-type]
         return cls(used, typical, centre, spread, linear.coef_[0, :-1], trees)
 
     def typical_traits(self) -> Singles:
@@ -96,11 +104,13 @@ class Forecaster:
 
     @classmethod
     def fit(cls, years: Sequence[Year], allowed: Flags) -> "Forecaster | None":
-        if (odds := Odds.fit(years, allowed)) is None:
-            return None
         held = calibration.held_out([int(year.happened.sum()) for year in years])
+        trial = Odds.fit(years[held:], allowed, _MOST_ROUNDS, years[:held])
+        rounds = max(trial.trees.best_iteration if trial else 0, _FEWEST_ROUNDS)
+        if (odds := Odds.fit(years, allowed, rounds)) is None:
+            return None
         curve, calibrated = Curve(), False
-        if trial := Odds.fit(years[held:], allowed):
+        if trial:
             traits, happened = _joined(years[:held])
             logits = trial.logits(traits)
             total = _levelled(curve, trial, years[held:])(logits).sum()
@@ -118,7 +128,7 @@ def _joined(years: Sequence[Year]) -> tuple[Singles, Flags]:
 
 def _levelled(curve: Curve, odds: Odds, years: Sequence[Year]) -> Curve:
     """To the latest years."""
-    enough = np.searchsorted(np.cumsum([year.happened.sum() for year in years]), _EVENTS_FOR_A_LEVEL)
+    enough = int(np.searchsorted(np.cumsum([year.happened.sum() for year in years]), _EVENTS_FOR_A_LEVEL))
     traits, happened = _joined(years[: enough + 1])
     return curve.levelled(odds.logits(traits), happened)
 
@@ -126,7 +136,7 @@ def _levelled(curve: Curve, odds: Odds, years: Sequence[Year]) -> Curve:
 def _rows(years: Sequence[Year]) -> tuple[Singles, Flags, Floats, Floats]:
     random, parts = np.random.default_rng(0), []
     for age, year in enumerate(years):
-        share = min(1, _QUIET_A_YEAR / max(np.count_nonzero(~year.happened), 1))
+        share = min(1, _QUIET_A_YEAR / max(int((~year.happened).sum()), 1))
         kept = year.happened | (random.random(len(year.happened)) < share)
         happened = year.happened[kept]
         weight = np.exp(-age / MEMORY_YEARS) * np.where(happened, 1, 1 / share)
@@ -134,6 +144,11 @@ def _rows(years: Sequence[Year]) -> tuple[Singles, Flags, Floats, Floats]:
         parts.append((year.traits[kept], happened, weight, np.full(len(weight), base)))
     traits, happened, weight, bases = map(np.concatenate, zip(*parts, strict=True))
     return traits, happened, weight, bases
+
+
+def _dataset(traits: Singles, happened: Flags, weight: Floats, base: Floats) -> lightgbm.Dataset:
+    start = base + traits[:, 0] - np.log(np.average(np.exp(traits[:, 0]), weights=weight))
+    return lightgbm.Dataset(traits, happened, weight=weight, init_score=start)
 
 
 def _fill_at_random(traits: Singles) -> None:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, diags_array
 from dealgraph.models.mass import sapling
 from dealgraph.models.pairs import Floats, Indices
 
+_BEND = 0.55
 Singles = NDArray[np.float32]
 Scorer = Callable[[Indices], Singles]  # from targets to a new block, with a row for each and a column for each buyer
 
@@ -66,7 +67,7 @@ class Lift:
 
 @dataclass(frozen=True)
 class Cosine:
-    """Of two embeddings, less its mean over buyers."""
+    """Of two embeddings, less its mean over buyers. It flattens out: being in the trade at all is what counts most."""
 
     buyers: Singles
     targets: Singles
@@ -81,7 +82,14 @@ class Cosine:
 
     def against(self, buyers: Indices) -> Scorer:
         theirs = self.buyers[buyers]
-        return lambda rows: np.asarray(self.targets[rows] @ theirs.T)
+
+        def block(rows: Indices) -> Singles:
+            values: Singles = self.targets[rows] @ theirs.T
+            above = np.maximum(values, 0)
+            values -= np.multiply(above, _BEND * above, out=above)
+            return values
+
+        return block
 
 
 @dataclass(frozen=True)

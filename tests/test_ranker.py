@@ -1,0 +1,171 @@
+"""The deal ranker's answers, on one market that no test changes."""
+
+import csv
+import json
+import math
+import re
+
+import numpy as np
+import openpyxl
+import pytest
+import startups
+from support import cli_for, wipe
+
+from dealgraph import DealGraph, DealGraphError, PartialError
+
+ROBOTS, FARMING = startups.HOSTILE  # two start-ups that nobody buys
+
+
+@pytest.fixture(scope="module")
+def market(server, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ranker")
+    with DealGraph(folder / "home", server) as dg:
+        wipe(dg)
+        dg.ingest(startups.write(folder / "in"))
+        assert set(dg.refresh(["mass", "deals"])["status"]) == {"published"}
+        yield dg
+
+
+def trade(name):
+    return int(name.split()[-1]) % 6 if name[-1].isdigit() else 0
+
+
+def test_it_is_the_default_and_learns_who_buys_what(market):
+    found = market.buyers(FARMING, top=6, newcomers=0)
+    assert set(found["model"]) == {"ranker"}
+    assert [trade(name) for name in found["acquirer"][:4]] == [1] * 4
+    assert found["score"].is_monotonic_decreasing
+    assert (found["probability"] < found["share"]).all()
+    assert re.fullmatch(
+        r"bought \d+ companies in farming since 20\d\d, most recently Startup \d+", found["reasons"][0][0]
+    )
+    assert {trade(name) for name in market.targets("Buyer 3", top=5)["target"]} == {3}
+
+
+def test_a_pair_has_one_probability_in_both_lists_its_explanation_and_the_graph(market):
+    stored = market.cypher(
+        "MATCH (a {name: 'Buyer 3'})-[e:MAY_ACQUIRE]->(t) WHERE e.rank <= 3 "
+        "RETURN t.id AS target, e.rank AS rank, e.buyer_rank AS buyer_rank, e.probability AS probability ORDER BY rank"
+    )
+    listed = market.targets("Buyer 3", top=3)
+    assert listed["target_id"].tolist() == stored["target"].tolist()
+    assert listed["probability"].tolist() == pytest.approx(stored["probability"].tolist(), rel=1e-4)
+    for pair in stored.itertuples():
+        explained = market.explain("Buyer 3", pair.target).iloc[0]
+        mirrored = market.buyers(pair.target, top=50).set_index("acquirer").loc["Buyer 3"]
+        assert [explained["probability"], mirrored["probability"]] == pytest.approx([pair.probability] * 2, rel=1e-4)
+        assert explained["buyer_rank"] == mirrored["rank"]
+        assert not pair.buyer_rank > 0 or pair.buyer_rank == mirrored["rank"]
+
+
+def test_named_buyers_never_add_up_to_more_than_the_chance_of_a_sale(market):
+    named = market.buyers(FARMING, top=10_000, newcomers=10_000)["probability"].sum()
+    assert 0.6 < named / market.exits(FARMING)["probability"][0] < 1
+
+
+def test_lists_hide_the_closed_and_the_absorbed_and_say_who_owns_whom(market):
+    found = market.buyers(ROBOTS, top=200).set_index("acquirer")
+    assert not {"Sunset Systems", "Shuttered"} & set(found.index)
+    assert found.loc["Venmore", ["owner", "status"]].tolist() == ["Buyer 2", "acquired"]
+    assert found.index[found["sponsor"]].tolist() == ["Thornapple Capital"]
+    assert found.loc["Venmore", "website"].endswith(".example")
+    sold = set(market.cypher("MATCH ()-[:ACQUIRED]->(t) RETURN t.name AS name")["name"])
+    for names in (market.targets("Venmore", top=2000)["target"], market.exits(top=2000)["company"]):
+        assert len(names) > 900
+        assert not (sold | {"Startup 6"}) & set(names)
+    assert "Sunset Systems" not in set(market.acquirers(top=2000)["company"])
+    assert "Buyer 2" not in set(market.buyers("Venmore", top=200)["acquirer"])
+
+
+def test_companies_with_no_deal_have_a_section_of_their_own(market):
+    found = market.buyers(ROBOTS)
+    assert found["section"].tolist() == ["ranked"] * 10 + ["good fit, no deal history"] * 5
+    assert found["last_deal"].isna().tolist() == [False] * 10 + [True] * 5
+    assert "rests on one generic category, robots" in " ".join(found.attrs["notes"])
+
+
+def test_size_filters_keep_the_unknown(market, tmp_path):
+    found = market.targets("Buyer 3", top=2000, raised="5m..10m", country="Germany")
+    assert found["raised"].dropna().between(5e6, 10e6).all()
+    assert 0 < found["raised"].isna().sum() < len(found)
+    assert set(found["country"]) == {"DEU"}
+    assert market.buyers(ROBOTS, largest_deal="5bn..", newcomers=0)["acquirer"].tolist() == ["Buyer 1"]
+    assert (market.exits(last_round="..1m")["last_round"].dropna() <= 1e6).all()
+    for span in ("5m", "x..y", "..", "9..1"):
+        with pytest.raises(DealGraphError, match="--raised takes a range"):
+            market.exits(raised=span)
+
+
+def test_a_company_that_is_not_in_the_graph(market):
+    real = market.buyers(FARMING, newcomers=0)
+    twin = market.buyers(like=FARMING, newcomers=0)
+    assert set(twin["acquirer"][:3]) <= set(real["acquirer"][:5])
+    described = market.buyers("Newco", does=["LASERS"], based_in="Japan", top=4)
+    assert [trade(name) for name in described["acquirer"][:4]] == [2] * 4
+    assert described["target"][0] == "Newco"
+    assert described["probability"].isna().all()
+    assert {trade(name) for name in market.targets(does="Lasers", top=3)["target"]} == {2}
+    with pytest.raises(DealGraphError, match="nearest are: lasers"):
+        market.buyers(does="Lazers")
+
+
+def test_the_factors_of_an_explanation_multiply_to_its_score_and_lead_to_rows(market, tmp_path):
+    row = market.explain("Venmore", FARMING, report=tmp_path / "pair.html").iloc[0]
+    effects = {each["signal"]: each for each in row["contributions"]}
+    assert row["base"] * math.exp(sum(each["effect"] for each in effects.values())) == pytest.approx(row["score"])
+    assert effects["deal activity"]["effect"] > 0 > effects["similar purchases"]["effect"]
+    name, origin = effects["deal activity"]["origins"][0].split(": ")
+    lines = (market.graph.workspace.home.parent / "in/deals.csv").read_text().splitlines()
+    assert lines[int(origin.split(":")[1]) - 1].startswith(f"Venmore,{name},")
+    assert {deal["by_this_buyer"] for deal in row["precedents"]} == {True, False}
+    page = (tmp_path / "pair.html").read_text()
+    assert "&lt;img src=x&gt;" in page
+    assert row["precedents"][0]["target"] in page
+    assert not any(reference in page for reference in ("<img", "<script", "href="))
+
+
+def test_exports_keep_text_and_record_where_they_came_from(market, tmp_path):
+    run = market.cypher("MATCH (r:Run {job: 'deals'}) RETURN r.id AS id")["id"][0]
+    for suffix in ("csv", "xlsx"):
+        market.buyers(ROBOTS, country="US", output=tmp_path / f"list.{suffix}")
+    first = next(csv.DictReader((tmp_path / "list.csv").read_text("utf-8-sig").splitlines()))
+    assert (first["target"], first["run"], first["filters"]) == ("'=1+1", run, "country: US")
+    book = openpyxl.load_workbook(tmp_path / "list.xlsx")
+    assert (book["List"]["D2"].value, book["List"]["D2"].data_type) == (ROBOTS, "s")
+    assert "in/deals.csv" in dict(book["About"].values)["sources"]
+    with pytest.raises(PartialError, match="Cannot write"):
+        market.exits(output=tmp_path / "no/such.csv")
+
+
+def test_the_command_line_reads_portfolios_and_exclusions(market, server, tmp_path):
+    cli = cli_for(market, server)
+    (tmp_path / "own.txt").write_text(f"{FARMING}\n{ROBOTS}\n")
+    (tmp_path / "not.txt").write_text("Venmore\nNobody\n")
+    result = cli(
+        "buyers", "--from", tmp_path / "own.txt", "--exclude", tmp_path / "not.txt", "--top", "50", "--format", "json"
+    )
+    rows = json.loads(result.stdout)
+    assert {row["target"] for row in rows} == {FARMING, ROBOTS}
+    assert "Venmore" not in {row["acquirer"] for row in rows}
+    assert "Not excluded: No company is called 'Nobody'" in result.stderr
+    assert "Good fit, no deal history" in cli("buyers", "--like", "Startup 7, Startup 13").stdout
+    assert "[financial sponsor]" in cli("acquirers").stdout
+    assert "raised" in cli("exits").stdout
+    assert "Precedents" in cli("explain", "Venmore", ROBOTS).stdout
+
+
+@pytest.mark.parametrize(("task", "metric"), [("buyers", "mrr"), ("targets", "mrr"), ("exits", "auc")])
+def test_backtests_beat_chance_and_later_answers_quote_them(market, tmp_path, task, metric):
+    def note():
+        return getattr(market, task)(FARMING).attrs["notes"][-1]
+
+    assert "no backtest" in note()
+    found = market.backtest(task, years="2014", report=tmp_path / "r.html").set_index("model")[metric]
+    if task == "exits":
+        assert 0.65 < found["ranker"] < 0.9
+        assert found["ranker"] > found["ranker_no_funding"] + 0.1
+    else:
+        assert found["ranker"] > found["ranker_no_categories"] * 1.3
+    assert f"last `backtest {task}` (2014), ranker had" in note()
+    assert all(title in (tmp_path / "r.html").read_text() for title in ("Calibration of ranker", "each source adds"))
+    assert np.isfinite(found).all()
