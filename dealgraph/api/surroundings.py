@@ -37,8 +37,7 @@ def neighbourhood(
             if _passes(link, year, min_score):
                 groups[link["year"] if kind == "IMPACTS" else None].setdefault(link["id"], link)
         for group in groups.values():
-            best = sorted(group.values(), key=lambda x: (-(x["score"] or x["price"] or 0), -x["facts"], x["id"]))
-            for link in best[:top]:
+            for link in sorted(group.values(), key=_importance)[:top]:
                 source, target = (company, link) if outgoing else (link, company)
                 rows.append(_row(source, kind, target, link) | {"among": len(group)})
     return Answer((*_LINK, "among"), rows)
@@ -73,6 +72,10 @@ def _row(source: Row, kind: str, target: Row, link: Row) -> Row:
     return dict(zip(_LINK, (*ends, link["year"], link["score"], link["date"]), strict=True))
 
 
+def _importance(link: Row) -> tuple[float, float, int, str]:
+    return link["place"], -(link["score"] or link["price"] or 0), -link["facts"], link["id"]
+
+
 def _passes(link: Row, year: int | None, min_score: float | None) -> bool:
     scored = link["score"] is not None
     if scored and min_score is not None and link["score"] < min_score:
@@ -89,11 +92,13 @@ def _pair(reading: Reading, name: str, other: str) -> tuple[Row, Row]:
 
 @steady
 def paths(graph: Graph, name: str, other: str, *, top: int = 3) -> Answer:
-    """The shortest chains of facts between two companies: through deals and rounds, stories, and technologies."""
+    """The shortest chains of facts between two companies: through deals and rounds, stories, technologies or a mix."""
     filters.check_top(top)
     one, two = _pair(Reading.begin(graph), name, other)
-    rows = []
+    rows: list[Row] = []
     for kind in walks.CHAINS:
+        if kind == "anything" and rows:
+            break
         for chain in walks.chains(graph, one["id"], two["id"], kind, top):
             nodes, words = chain["nodes"], one["name"]
             for step, left, right in zip(chain["steps"], nodes, nodes[1:], strict=False):

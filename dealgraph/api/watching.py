@@ -1,6 +1,6 @@
 """The watchlist, and the record of its lists that `changes` compares.
 
-A record holds ids and numbers but no names, so it follows merged companies and keeps nothing of a forgotten source.
+A record holds ids but no names, so it follows companies that are merged, and names none that is forgotten.
 """
 
 from datetime import UTC, datetime

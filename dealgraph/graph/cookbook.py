@@ -16,10 +16,25 @@ _RECIPES = {
         RETURN a.name AS acquirer, count(deal) AS deals, max(deal.date) AS latest
         ORDER BY deals DESC LIMIT 20
     """,
-    "The largest deals, as a graph": """
-        MATCH (a:Company)-[deal:ACQUIRED]->(t:Company) WHERE deal.price IS NOT NULL
+    "The top buyers' deals, as a graph": """
+        MATCH (a:Company)-[:ACQUIRED]->()
+        WITH a, count(*) AS deals ORDER BY deals DESC LIMIT 3
+        MATCH (a)-[deal:ACQUIRED]->(t:Company) WHERE deal.price IS NOT NULL
         RETURN a, deal, t
-        ORDER BY deal.price DESC LIMIT 40
+        ORDER BY deal.price DESC LIMIT 24
+    """,
+    "Each target's likeliest buyer": """
+        MATCH (run:Run {job: 'deals', current: true})
+        MATCH (a:Company)-[pair:MAY_ACQUIRE]->(t:Company) WHERE pair.run = run.id AND pair.buyer_rank = 1
+        RETURN t.name AS target, a.name AS acquirer, pair.probability AS probability, pair.score AS share
+        ORDER BY coalesce(probability, 0) DESC, share DESC LIMIT 20
+    """,
+    "The strongest ties in the latest news": """
+        MATCH (run:Run {job: 'network', current: true}) WHERE run.year IS NOT NULL
+        WITH run ORDER BY run.year DESC LIMIT 1
+        MATCH (y:Company)-[impact:IMPACTS]->(x:Company) WHERE impact.run = run.id
+        RETURN y.name AS company, x.name AS impacts, impact.score AS score, impact.year AS year
+        ORDER BY score DESC LIMIT 20
     """,
     "Deals and their value, by year": """
         MATCH ()-[deal:ACQUIRED]->()

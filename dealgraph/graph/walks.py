@@ -16,6 +16,7 @@ LINKS = {
     "GCN_SIMILAR": ("null", "e.score"),
     "EXCITES": ("null", "e.weight"),
 }
+_PAIRS = ("MAY_ACQUIRE", "MASS_SIMILAR", "GCN_SIMILAR")
 _THROUGH_ROUND = {
     True: "-[:INVESTED_IN]->(e:Round)<-[:RAISED]-",
     False: "-[:RAISED]->(e:Round)<-[:INVESTED_IN]-",
@@ -26,12 +27,17 @@ CHAINS = {
     "ownership": ("ACQUIRED|SUBSIDIARY_OF|RAISED|INVESTED_IN", 8),
     "news": ("MENTIONS", 4),
     "technology": ("PATENTS_IN", 4),
+    "anything": ("ACQUIRED|SUBSIDIARY_OF|RAISED|INVESTED_IN|MENTIONS|PATENTS_IN", 6),
 }
 
 
 def links(graph: Graph, company: str, relationship: str, outgoing: bool, runs: Sequence[str]) -> list[Row]:
-    """A company's links, with the `id`, `name` and `facts` of the other end. Scores must be of one of `runs`."""
-    return _links(graph, [company], relationship, outgoing, runs, "")
+    """A company's links, with the `id`, `name` and `facts` of the other end. Scores must be of one of `runs`.
+
+    A model's pairs are those of the company's own lists, with their `place` there.
+    """
+    place = ("e.rank" if outgoing else "e.buyer_rank") if relationship in _PAIRS else "0"
+    return _links(graph, [company], relationship, outgoing, runs, f"AND {place} IS NOT NULL ", place)
 
 
 def deals(graph: Graph, company: str) -> list[Row]:
@@ -48,11 +54,17 @@ def deals(graph: Graph, company: str) -> list[Row]:
 def among(graph: Graph, companies: list[str], relationship: str, runs: Sequence[str]) -> list[Row]:
     """The links whose both ends are in `companies`. In the news nearly all are linked, so only the chief ones count."""
     chief = " AND e.rank <= 3" if relationship == "IMPACTS" else ""
-    return _links(graph, companies, relationship, True, runs, f"AND o.id IN $ids{chief} ")
+    return _links(graph, companies, relationship, True, runs, f"AND o.id IN $ids{chief} ", "0")
 
 
 def _links(
-    graph: Graph, companies: list[str], relationship: str, outgoing: bool, runs: Sequence[str], condition: str
+    graph: Graph,
+    companies: list[str],
+    relationship: str,
+    outgoing: bool,
+    runs: Sequence[str],
+    condition: str,
+    place: str,
 ) -> list[Row]:
     arrow = f"-[e:{relationship}]->" if outgoing else f"<-[e:{relationship}]-"
     pattern = _THROUGH_ROUND[outgoing] if relationship == "INVESTED_IN" else arrow
@@ -61,11 +73,11 @@ def _links(
         f"UNWIND $ids AS id MATCH (c:Company {{id: id}}) MATCH (c){pattern}(o:Company) "
         f"WHERE (e.run IS NULL OR e.run IN $runs) {condition}"
         f"RETURN collect([id, o.id, o.name, o.facts, {year}, {score}, toString(coalesce(e.date, e.since, e.as_of)), "
-        "e.price]) AS found",
+        f"e.price, {place}]) AS found",
         ids=companies,
         runs=list(runs),
     )
-    fields = ("from", "id", "name", "facts", "year", "score", "date", "price")
+    fields = ("from", "id", "name", "facts", "year", "score", "date", "price", "place")
     return [dict(zip(fields, link, strict=True)) for link in found[0]["found"]]
 
 

@@ -7,11 +7,12 @@ from dealgraph.api import fiction, watching
 
 @pytest.fixture(scope="session")
 def fictional(tmp_path_factory):
-    """The demo's market on an engine of its own, with a late deal and with companies whose names look like code."""
+    """The last years of the demo's market, and late deals by companies whose names look like code."""
     folder = tmp_path_factory.mktemp("web")
     (files := folder / "files").mkdir()
     for name, table in fiction.market().items():
-        table.write_csv(files / f"{name}.csv")
+        recent = table.filter(table["date"].dt.year() >= 2019) if "date" in table.columns else table
+        recent.write_csv(files / f"{name}.csv")
     with DealGraph(folder / "home") as dg:
         dg.ingest(files)
         dg.refresh("mass")

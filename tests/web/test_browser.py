@@ -79,15 +79,15 @@ def test_from_search_to_company_to_pair_to_graph_to_cypher(page):
     expect(expanded).to_have_count(3)
     today = exported(page, "Links")
     page.get_by_label("Bought").uncheck()
-    page.get_by_label("Year").fill("2018")
+    page.get_by_label("Year").fill("2021")
     past = exported(page, "Links")
     assert "ACQUIRED" in {link["relationship"] for link in today} - {link["relationship"] for link in past}
-    assert max(link["year"] for link in past) == "2018"
+    assert max(link["year"] for link in past) == "2021"
     page.reload()
     settled(page, "Graph")
     assert exported(page, "Links") == past
     page.get_by_role("button", name="Play").click()
-    expect(page.locator(".timeline output")).to_have_text("2020")
+    expect(page.locator(".timeline output")).to_have_text("2023")
 
     page.keyboard.type("gc")
     settled(page, "Cypher")

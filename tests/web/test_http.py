@@ -34,6 +34,7 @@ def cypher(client, query, **more):
 def test_each_route_gives_what_python_gives(client, fictional, operation):
     parameters = list(inspect.signature(operation).parameters.values())[1:]
     values = {each.name: VALUES[each.name] for each in parameters if each.default is each.empty}
+    values |= {"names": BUYER} if operation.__name__ in ("buyers", "targets") else {}
     expected = json.loads(json.dumps(operation(fictional.graph, **values).rows, default=str))
     assert rows(client, operation.__name__, **values) == expected
 
@@ -97,9 +98,9 @@ def test_a_neighbourhood_is_cut_to_size_and_to_a_year(client):
     links = rows(client, "neighbourhood", name=BUYER, relationship="acquired", top=2)
     dearest = sorted(bought, key=lambda deal: -(deal["price"] or 0))[:2]
     assert [(link["target"], link["among"]) for link in links] == [(deal["company"], len(bought)) for deal in dearest]
-    past = rows(client, "neighbourhood", name=BUYER, year=2015, top=100)
+    past = rows(client, "neighbourhood", name=BUYER, year=2021, top=100)
     assert {link["target"] for link in past if link["relationship"] == "ACQUIRED"} == {
-        deal["company"] for deal in bought if deal["date"] < "2016"
+        deal["company"] for deal in bought if deal["date"] < "2022"
     }
     assert not {"MASS_SIMILAR", "MAY_ACQUIRE"} & {link["relationship"] for link in past}
 

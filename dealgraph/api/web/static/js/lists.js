@@ -51,7 +51,7 @@ export function pairTable(rows, side) {
   return [...Map.groupBy(rows, (row) => row.section)].map(([section, own]) => {
     const measures = [asBuyer && ["share", "If it is sold", percent], ["probability", "Chance", percent]].filter(Boolean);
     const [key, title, words] = measures.find(([name]) => own.some((row) => row[name] != null)) ?? ["score", "Score", number];
-    const most = Math.max(...own.map((row) => row[key]));
+    const most = Math.max(...rows.map((row) => row[key]));
     const show = (row) => (row[key] == null ? NONE : meter(row[key] / most, words(row[key]), asBuyer ? "buy" : "sell"));
     const columns = [RANK, { key: side, show: who, wide: true }, { key, label: title, show }];
     return [section !== "ranked" && h("h3", {}, sentence(section)), table(own, columns, { first: section === "ranked" ? 5 : 1 })];

@@ -1,7 +1,7 @@
 // How each signal multiplies the acquirer's share, from the base to the score. The axis is logarithmic.
 
 import { h } from "../dom.js";
-import { label, number, percent, sentence } from "../format.js";
+import { label, number, sentence } from "../format.js";
 import { evidence } from "../table.js";
 
 export function waterfall(base, contributions) {
@@ -17,7 +17,7 @@ export function waterfall(base, contributions) {
     return h("li", { class: tone }, h("div", {}, h("b", {}, title), h("div.reasons", {}, detail)), lane, h("strong", {}, figure));
   }
 
-  const total = (title, detail, level) => row(title, detail, level, level, "total", percent(Math.exp(level)));
+  const total = (title, detail, level) => row(title, detail, level, level, "total", `${number(100 * Math.exp(level))}%`);
   const steps = contributions.map(({ signal, effect, text, origins: sources }, step) => {
     const factor = `${effect < 0 ? "÷" : "×"} ${number(Math.exp(Math.abs(effect)))}`;
     const detail = [sentence(text ?? ""), sources?.length > 0 && evidence(sources)];

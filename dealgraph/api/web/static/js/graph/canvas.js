@@ -1,4 +1,4 @@
-// Draws nodes {id, name, kind, hub} and edges {id, source, target, relationship, label, faint} with cytoscape.
+// Draws nodes {id, name, kind, hub} and edges {id, source, target, relationship, label, strength, mutual, faint} with cytoscape.
 
 import { h, library } from "../dom.js";
 
@@ -20,18 +20,28 @@ function style() {
   const colour = (edge) => RELATIONSHIPS[edge.data("relationship")]?.colour ?? muted;
   const size = (node) => (node.data("hub") ? 30 : Math.min(22, 11 + 2 * node.connectedEdges("[!faint]").length));
   const name = (node) => (node.data("name").length > LONGEST_LABEL ? `${node.data("name").slice(0, LONGEST_LABEL - 1)}…` : node.data("name"));
-  const text = { "font-family": "Inter, sans-serif", color: ink, "text-outline-color": paper, "text-outline-width": 2.5 };
   const fill = (node) => (node.data("kind") === "Company" ? colour(node.connectedEdges("[!faint]").first()) : muted);
-  return [
-    { selector: "node", style: { ...text, label: name, width: size, height: size, "font-size": 13, "text-valign": "bottom", "text-margin-y": 4, "min-zoomed-font-size": 6, "background-color": fill, "border-width": 2, "border-color": paper } },
-    { selector: "node[kind != 'Company']", style: { shape: "round-rectangle" } },
-    { selector: "node[?hub]", style: { "background-color": ink, "font-size": 15, "font-weight": 600, "z-index": 2 } },
-    { selector: "node:selected", style: { "underlay-color": accent, "underlay-opacity": 0.25, "underlay-padding": 7, "underlay-shape": "ellipse" } },
-    { selector: "edge", style: { width: (edge) => 1.1 + 1.9 * (edge.data("strength") ?? 0.2), opacity: 0.55, "curve-style": "bezier", "control-point-step-size": 18, "line-color": colour, "target-arrow-color": colour, "target-arrow-shape": "triangle", "arrow-scale": 0.8, "line-style": (edge) => (RELATIONSHIPS[edge.data("relationship")]?.forecast ? "dashed" : "solid") } },
-    { selector: "edge[?faint]", style: { opacity: 0.14, width: 1 } },
-    { selector: ".dimmed", style: { opacity: 0.1 } },
-    { selector: "edge.lit", style: { ...text, opacity: 1, label: "data(label)", "font-size": 10, "text-rotation": "autorotate" } },
-  ];
+  const text = { "font-family": "Inter, sans-serif", color: ink, "text-outline-color": paper, "text-outline-width": 2.5 };
+  const rules = {
+    node: {
+      ...text, label: name, "font-size": 13, "text-valign": "bottom", "text-margin-y": 4, "min-zoomed-font-size": 6,
+      width: size, height: size, "background-color": fill, "border-width": 2, "border-color": paper,
+    },
+    "node[kind != 'Company']": { shape: "round-rectangle" },
+    "node[?hub]": { "background-color": ink, "font-size": 15, "font-weight": 600, "z-index": 2 },
+    "node:selected": { "underlay-color": accent, "underlay-opacity": 0.25, "underlay-padding": 7, "underlay-shape": "ellipse" },
+    edge: {
+      width: (edge) => 1.1 + 1.9 * (edge.data("strength") ?? 0.2), opacity: 0.55, "line-color": colour,
+      "line-style": (edge) => (RELATIONSHIPS[edge.data("relationship")]?.forecast ? "dashed" : "solid"),
+      "curve-style": "bezier", "control-point-step-size": 18,
+      "target-arrow-shape": "triangle", "target-arrow-color": colour, "source-arrow-color": colour, "arrow-scale": 0.8,
+    },
+    "edge[?mutual]": { "source-arrow-shape": "triangle" },
+    "edge[?faint]": { opacity: 0.18, width: 1 },
+    ".dimmed": { opacity: 0.08 },
+    "edge.lit": { ...text, opacity: 1, label: "data(label)", "font-size": 10, "text-rotation": "autorotate" },
+  };
+  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }
 
 export async function canvas({ signal, onselect, onopen }) {

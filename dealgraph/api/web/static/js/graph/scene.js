@@ -20,12 +20,10 @@ export async function load(hubs, top) {
   const around = await Promise.all(hubs.map(({ id }) => ask("neighbourhood", { name: id, top })));
   const links = new Map(around.flatMap(({ rows }) => rows).map((link) => [key(link), link]));
   const ids = [...new Set([...links.values()].flatMap((link) => [link.source_id, link.target_id]))];
-  const across = ids.length ? (await ask("links", { names: ids.slice(0, MOST_CROSS_LINKED) })).rows : [];
-  const expanded = new Set(hubs.map(({ id }) => id));
-  for (const link of across) {
-    const faint = !(expanded.has(link.source_id) && expanded.has(link.target_id));
-    if (!links.has(key(link)) && !(faint && RELATIONSHIPS[link.relationship].forecast)) links.set(key(link), { ...link, faint });
-  }
+  const among = async (names, relationship) => (names.length > 1 ? (await ask("links", { names, relationship })).rows : []);
+  const facts = Object.keys(RELATIONSHIPS).filter((name) => !RELATIONSHIPS[name].forecast);
+  const [direct, across] = await Promise.all([among(hubs.map(({ id }) => id)), among(ids.slice(0, MOST_CROSS_LINKED), facts)]);
+  for (const link of [...direct, ...across.map((each) => ({ ...each, faint: true }))]) if (!links.has(key(link))) links.set(key(link), link);
   rate([...links.values()]);
   return [...links.values()];
 }
@@ -49,9 +47,13 @@ export function visible(hubs, links, { year, hidden, least }) {
     }
   }
   const rows = passing.filter((link) => nodes.has(link.source_id) && nodes.has(link.target_id));
-  const edges = rows.map((link) => {
-    const label = [RELATIONSHIPS[link.relationship].text, link.score == null ? link.year : number(link.score)].join(" ");
-    return { id: key(link), source: link.source_id, target: link.target_id, relationship: link.relationship, strength: link.strength, faint: !!link.faint, label };
+  // A link and its reverse are drawn as one, with two heads.
+  const pairs = Map.groupBy(rows, (link) => [link.relationship, ...[link.source_id, link.target_id].sort()].join());
+  const edges = [...pairs.values()].map((both) => {
+    const [{ source_id: source, target_id: target, relationship }] = both;
+    const label = [RELATIONSHIPS[relationship].text, both.map((link) => (link.score == null ? link.year : number(link.score))).join(" / ")].join(" ");
+    const strength = Math.max(...both.map((link) => link.strength ?? 0.2));
+    return { id: [source, relationship, target].join(), source, target, relationship, label, strength, mutual: both.length > 1, faint: both.every((link) => link.faint) };
   });
   return { nodes: [...nodes.values()], edges, rows };
 }

@@ -76,12 +76,11 @@ export default async function ({ query, signal }) {
     picture.select(node.id);
     const own = scene.inTime(links, filters.year).filter((link) => link.among > top && [link.source_id, link.target_id].includes(node.id));
     const cut = isHub(node.id) ? own.filter((link) => !filters.hidden.has(link.relationship)) : [];
-    const kinds = Map.groupBy(cut, (link) => `${RELATIONSHIPS[link.relationship].text} ${link.source_id === node.id ? "→" : "←"}`);
+    const kinds = Map.groupBy(cut, (link) => `${RELATIONSHIPS[link.relationship].text} ${link.source_id === node.id ? "(out)" : "(in)"}`);
     put(
       details,
-      h("h2", {}, companyLink(node.name, node.id)),
-      [...kinds].map(([text, [{ among }]]) => h("p.muted", {}, `${text} the top ${top} of ${among}`)),
-      h("button", { onclick: () => expand(node) }, isHub(node.id) ? "Collapse" : "Expand"),
+      h("div.spread", {}, h("h2", {}, companyLink(node.name, node.id)), h("button", { onclick: () => expand(node) }, isHub(node.id) ? "Collapse" : "Expand")),
+      [...kinds].map(([text, [{ among }]]) => h("p.muted", {}, `${text}: the top ${top} of ${among}`)),
     );
   }
 
