@@ -29,7 +29,7 @@ in_worker = False
 
 def cores() -> int:
     """DEALGRAPH_WORKERS, or else the cores that this process may use, a container's quota included."""
-    from joblib import cpu_count  # type: ignore[import-untyped, unused-ignore]
+    from joblib import cpu_count
 
     given = os.environ.get("DEALGRAPH_WORKERS", "").strip()
     if given and not (given.isdecimal() and int(given)):

@@ -13,7 +13,7 @@ from dealgraph.ingest.text import english
 from dealgraph.ingest.text.spool import TEXTS
 
 BATCH_CHARACTERS = 200_000
-_ROWS_AT_ONCE = 2_000
+_ROWS_AT_ONCE = 500
 _SPAN = {"start": pl.Int32(), "end": pl.Int32(), "sentence": pl.Int32()} | dict.fromkeys(
     ("name", "ticker", "evidence", "core"), pl.String()
 )

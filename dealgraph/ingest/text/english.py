@@ -56,7 +56,7 @@ def _dictionary() -> frozenset[str]:
     return frozenset().union(*lists, tables.get_table("lemma_index")["adv"], stop_words())
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**14)
 def is_word(lower: str) -> bool:
     known = _dictionary()
     return lower in known or any(lower.endswith(end) and lower[: -len(end)] + stem in known for end, stem in _ENDINGS)
@@ -64,8 +64,9 @@ def is_word(lower: str) -> bool:
 
 def labels(questions: Sequence[tuple[str, int, int]]) -> list[str]:
     """For each snippet and a stretch of it: the kind of entity that the model finds there, or an empty string."""
-    documents = recogniser().pipe((snippet for snippet, _, _ in questions), batch_size=256)
-    return [_label(document, start, end) for document, (_, start, end) in zip(documents, questions, strict=True)]
+    with recogniser().memory_zone():  # or its vocabulary would keep every word that it meets
+        documents = recogniser().pipe((snippet for snippet, _, _ in questions), batch_size=64)
+        return [_label(document, start, end) for document, (_, start, end) in zip(documents, questions, strict=True)]
 
 
 def _label(document: "Doc", start: int, end: int) -> str:

@@ -21,7 +21,7 @@ class Kind(Enum):
 _COMMERCIAL = frozenset(["china", "india", "ireland", "cyprus", "new zealand", "georgia"])
 
 
-@lru_cache(maxsize=2**16)
+@lru_cache(maxsize=2**13)
 def of(words: tuple[str, ...], stem: tuple[str, ...]) -> Kind:
     text = " ".join(stem).replace("-", " ")
     has_form = words[-1] in FORMS or any(word in FORMS for word in words[1:])

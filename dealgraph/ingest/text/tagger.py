@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from itertools import islice
 
 from dealgraph.ingest.identity import names
@@ -24,8 +25,9 @@ def tag(texts: Sequence[str]) -> list[tuple[list[Span], str | None]]:
 
 def tag_batch(batch: Sequence[tuple[str, str]]) -> list[tuple[str, str | None, list[dict[str, object]]]]:
     """Digests and texts to rows of `archive.TAGS`."""
+    parse = cache(names.parse.__wrapped__)  # for this batch only: the shared cache would grow with the corpus
     return [
-        (digest, words, [span._asdict() | {"core": names.parse(span.name).core} for span in spans])
+        (digest, words, [span._asdict() | {"core": parse(span.name).core} for span in spans])
         for (digest, _), (spans, words) in zip(batch, tag([text for _, text in batch]), strict=True)
     ]
 
