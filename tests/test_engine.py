@@ -68,6 +68,20 @@ def test_the_engine_refuses_writes_and_files_even_without_the_guard(embedded, wr
     assert single(embedded, "MATCH (c:Company) RETURN collect(c.name)") == ["Arvo"]
 
 
+def test_a_query_ends_at_its_time_limit_even_if_it_reads_nothing(embedded, monkeypatch):
+    monkeypatch.setenv("DEALGRAPH_QUERY_SECONDS", "1.5")
+    many = "range(1, 1000000)"
+    for endless, restarts in (
+        (f"UNWIND {many} AS a UNWIND {many} AS b RETURN sum(a * b % 7)", False),
+        (f"RETURN reduce(s = 0, a IN {many} | s + reduce(t = 0, b IN {many} | t + b % 7))", True),
+    ):
+        assert single(embedded, "RETURN 1") == 1
+        before = embedded.graph.engine.running()
+        with pytest.raises(DatabaseError, match=r"limit of 1\.5 seconds"):
+            embedded.cypher(endless)
+        assert (embedded.graph.engine.running() != before) == restarts
+
+
 @pytest.mark.parametrize(
     "statement",
     [

@@ -45,6 +45,8 @@ def changes(graph: Graph, *, since: str = "7d") -> Answer:
     start, reading = watching.stamp_of(_moment(since)), Reading.begin(graph)
     paths, directory = watching.records(graph.workspace), reading.directory
     companies = {c["id"]: c for c in watching.today(directory, watching.watched(graph.workspace)).values()}
+    if not directory.companies.height:
+        return Answer(COLUMNS, [], ["Nothing is loaded. `dealgraph ingest` files, or drop them in the server's inbox."])
     if not companies:
         return Answer(COLUMNS, [], ["The watchlist is empty. Add to it with `dealgraph watch NAME`."])
     if not paths:

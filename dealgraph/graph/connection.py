@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -16,11 +17,10 @@ from filelock import BaseFileLock
 from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
 
 from dealgraph.errors import DatabaseError
-from dealgraph.graph.engine import Engine
+from dealgraph.graph.engine import Engine, query_seconds
 from dealgraph.workspace import Workspace
 
 T = TypeVar("T")
-USER_QUERY_SECONDS = 60
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # or it prints each failure before it raises it
 
 
@@ -88,9 +88,14 @@ class Graph:
         _log(statement)
         with self._explained(), self._connect("reader") as driver:
             session = driver.session(database=self._database, default_access_mode=neo4j.READ_ACCESS)
+            seconds, started = query_seconds(), time.monotonic()
             try:
-                result = session.begin_transaction(timeout=USER_QUERY_SECONDS).run(statement, dict(parameters))
+                result = session.begin_transaction(timeout=seconds).run(statement, dict(parameters))
                 return list(result.keys()), list(islice(result, limit))
+            except (Neo4jError, DriverError) as error:
+                if time.monotonic() - started < seconds:
+                    raise
+                raise RefusedError(f"The query was stopped at its limit of {seconds:g} seconds.") from error
             finally:
                 driver.close()  # first: asked to discard the other rows, the embedded engine would compute them all
                 with suppress(DriverError):

@@ -23,6 +23,11 @@ VERSION = "26.10.2"
 PATIENCE_SECONDS = 120
 
 
+def query_seconds() -> float:
+    """How long a user's query may run."""
+    return float(os.environ.get("DEALGRAPH_QUERY_SECONDS", "60"))
+
+
 def locked(path: Path) -> bool:
     try:
         with FileLock(path, blocking=False):

@@ -13,30 +13,29 @@ from typing import Any
 
 from filelock import FileLock
 
-from dealgraph.graph.engine import Engine
+from dealgraph.graph.engine import Engine, locked, query_seconds
 from dealgraph.storage import read_json, write_json
 
-READER_SECONDS = 60
+GRACE_SECONDS = 3
 STATEMENT_SECONDS = 600
 
 
-def _group(schema_rights: list[str], record_rights: list[str], seconds: int) -> dict[str, Any]:
+def _group(schema_rights: list[str], record_rights: list[str]) -> dict[str, Any]:
     return {
         "access": schema_rights,
         "types": {"*": {"access": record_rights}},
         "resultSetLimit": -1,
-        "readTimeout": seconds * 1000,
+        "readTimeout": STATEMENT_SECONDS * 1000,
     }
 
 
-# The engine ignores the driver's READ mode and timeouts: only these accounts stop a write or a long read.
+# The engine ignores the driver's READ mode: only these accounts stop a write.
 GROUPS = {
     "admin": _group(
         ["updateSecurity", "updateSchema", "updateDatabaseSettings"],
         ["createRecord", "readRecord", "updateRecord", "deleteRecord"],
-        STATEMENT_SECONDS,
     ),
-    "readonly": _group([], ["readRecord"], READER_SECONDS),
+    "readonly": _group([], ["readRecord"]),
 }
 JVM_ARGUMENTS = [
     "-Darcadedb.txWalFlush=2",  # it does not fsync by default
@@ -87,7 +86,17 @@ def _start(engine: Engine) -> Any:
     return server
 
 
-def _wait_until_unwanted(engine: Engine) -> None:
+def _end_long_queries(server: Any) -> bool:
+    """The engine ignores the driver's timeouts. Returns whether a query goes on although it was told to end."""
+    limit, stuck = 1000 * query_seconds(), False
+    for query in server._java_server.getRunningQueries().getRunning():
+        if query.getUser() == "reader" and (elapsed := query.getElapsedMillis()) > limit:
+            query.terminate("the time limit")
+            stuck |= elapsed > limit + 1000 * GRACE_SECONDS
+    return stuck
+
+
+def _wait_until_unwanted(engine: Engine, server: Any) -> None:
     idle_seconds = float(os.environ.get("DEALGRAPH_ENGINE_IDLE_SECONDS", "300"))
     last_used = time.monotonic()
     # Removing the state file, or the whole workspace, is the request to stop.
@@ -95,6 +104,9 @@ def _wait_until_unwanted(engine: Engine) -> None:
         time.sleep(0.1)
         if engine.leased():
             last_used = time.monotonic()
+        # One long expression cannot be interrupted. Exiting ends it, and the next statement starts a new engine.
+        if _end_long_queries(server) and not locked(engine.folder.parent / "write.lock"):
+            break
     engine.state.unlink(missing_ok=True)
 
 
@@ -105,7 +117,7 @@ def main(folder: Path) -> None:
         try:
             server = _start(engine)
             signal.signal(signal.SIGTERM, lambda *_: engine.state.unlink(missing_ok=True))
-            _wait_until_unwanted(engine)
+            _wait_until_unwanted(engine, server)
             closing = threading.Thread(target=server.stop, daemon=True)
             closing.start()
             closing.join(30)

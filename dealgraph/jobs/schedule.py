@@ -76,7 +76,9 @@ def _checked(name: str, value: Any) -> Any:
 def _triggers(line: str, timezone: str) -> Iterator[Any]:
     """APScheduler counts weekdays from Monday, and wants both kinds of day to match; cron does neither."""
     try:
-        minute, hour, day, month, weekday = line.split()
+        if len(fields := line.split()) != 5:
+            raise ValueError(f"it has {len(fields)}")
+        minute, hour, day, month, weekday = fields
         days = {"day": day, "day_of_week": _weekdays(weekday.lower())}
         either = not day.startswith("*") and not weekday.startswith("*")
         for chosen in [{name: value} for name, value in days.items()] if either else [days]:

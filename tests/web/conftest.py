@@ -11,7 +11,7 @@ def fictional(tmp_path_factory):
     folder = tmp_path_factory.mktemp("web")
     (files := folder / "files").mkdir()
     for name, table in fiction.market().items():
-        recent = table.filter(table["date"].dt.year() >= 2019) if "date" in table.columns else table
+        recent = table.filter(table["date"].dt.year() >= 2017) if "date" in table.columns else table
         recent.write_csv(files / f"{name}.csv")
     with DealGraph(folder / "home") as dg:
         dg.ingest(files)
