@@ -113,3 +113,10 @@ def test_status_shows_how_sources_join(market):
     assert status.set_index("source").query("section == 'sources'")["joined"]["in/companies.csv"] == pytest.approx(
         5 / 7, abs=1e-3
     )
+
+
+def test_a_bought_buyer_is_hidden_unless_later_accounts_show_that_only_a_unit_was_sold(market, write):
+    assert "Dune" not in listed(market.buyers("Fern"), "acquirer")
+    market.ingest(write("accounts.csv", "company,fiscal_year,revenue\nDune,2015,9\n"))
+    market.refresh("mass")
+    assert "Dune" in listed(market.buyers("Fern"), "acquirer")

@@ -19,6 +19,7 @@ from dealgraph.money import millions
 FOR, AGAINST = 0.15, -0.5  # effects, as logs of factors, that are worth a reason
 REASONS = 3
 RELATED = 0.5  # the cosine from which two companies are in a related business
+_SECONDARY = ("location", "stage and size")  # told after what the two do and whom they know
 _STAGES = (
     "had no round on file",
     "had raised under {0}",
@@ -83,11 +84,15 @@ class Grounds:
 
     def reasons(self, buyer: Party, target: Party, effects: dict[str, float], *, of_target: bool) -> list[str]:
         """The best of the fit, the worst of it, and then how busy the buyer is or how ripe the target."""
-        fit = sorted((theme for theme in effects if theme not in (ACTIVITY, MEANS)), key=lambda theme: -effects[theme])
+        fit = sorted(effects.keys() - {ACTIVITY, MEANS}, key=lambda theme: (theme in _SECONDARY, -effects[theme]))
         good = [text for theme in fit if effects[theme] > FOR and (text := self.text(theme, buyer, target, True))]
-        bad = [
-            text for theme in fit[::-1] if effects[theme] < AGAINST and (text := self.text(theme, buyer, target, False))
-        ]
+        if (
+            not any(text.startswith(("bought", "both are in")) for text in good)
+            and buyer.categories & target.categories
+        ):
+            good.append(f"both are in {self._rarest(buyer.categories & target.categories)}")
+        worst = sorted((theme for theme in fit if effects[theme] < AGAINST), key=effects.__getitem__)
+        bad = [text for theme in worst if (text := self.text(theme, buyer, target, False))]
         if of_target:
             own = f"the target has raised {self._sum(target.raised)}" if target.raised else None
         else:
@@ -206,6 +211,8 @@ class Grounds:
         if target.stage is None or not made or (helps and not alike):
             return None
         stage = _STAGES[target.stage].format(*map(self._sum, self.published.ranker.about["stages"]))
+        if len(made) == 1:
+            return f"like the target, {made[0].target.name} {stage}" if alike else None
         likeness = "like" if alike else "unlike"
         return f"{likeness} the target, {alike or 'none'} of its {_counted(len(made), 'purchase')} {stage}"
 

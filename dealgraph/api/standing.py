@@ -6,6 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
+from dealgraph.api import sponsors
 from dealgraph.api.reading import Reading
 from dealgraph.graph import bulk, runs, stamp
 from dealgraph.graph.schema import COMPANY
@@ -15,13 +16,9 @@ from dealgraph.storage import fingerprint, replacing
 
 SIZES = ("raised", "last_round", "largest_deal")
 COLUMNS = ("website", "country", "status", "owner", "owner_since", "last_deal", "sponsor", *SIZES, "currency")
-_READS = [element.name for table in ("companies", "deals", "parents", "rounds") for element in ELEMENTS_OF[table]]
+_READS = [element.name for table in (*market.READS, "rounds") for element in ELEMENTS_OF[table]]
+_VERSION = 2  # raise it when the same graph gives another table
 _KEPT = 3
-_SPONSOR_CATEGORY = r"(?i)^(private.equity|venture.capital|leveraged.buyouts?|buy.?outs?|hedge.funds?)$"
-_SPONSOR_NAME = (
-    r"(?i)\b(private equity|(capital|equity|investors|investments|ventures|buyout)"
-    r"( (management|group|partners|advisors|fund|holdings))*|partners)(,? (llc|l\.?p|llp|inc|ltd)\.?)?$"
-)
 
 
 def of(reading: Reading, run: runs.Run) -> pl.DataFrame:
@@ -30,7 +27,7 @@ def of(reading: Reading, run: runs.Run) -> pl.DataFrame:
     They are as far as `run` could know them.
     """
     cut, inputs = None if run.live else run.as_of, reading.state.inputs(_READS)
-    path = reading.graph.workspace.cache / f"standing-{fingerprint([COLUMNS, cut, inputs])}.parquet"
+    path = reading.graph.workspace.cache / f"standing-{fingerprint([_VERSION, cut, inputs])}.parquet"
     with suppress(FileNotFoundError):
         return _read(path)
     websites = bulk.read(reading.graph, COMPANY, ["website"])
@@ -64,7 +61,6 @@ def _table(snapshot: Snapshot) -> pl.DataFrame:
         rounds.agg(raised=pl.when(amount.max() > 0).then(amount.sum()), last_round=amount.last()),
     ):
         companies = companies.join(found, on="id", how="left", maintain_order="left")
-    by_category = pl.col("categories").list.eval(pl.element().str.contains(_SPONSOR_CATEGORY)).list.mean() >= 0.3
     return companies.select(
         "id",
         "country",
@@ -76,6 +72,6 @@ def _table(snapshot: Snapshot) -> pl.DataFrame:
         status=pl.when(pl.col("owner").is_not_null(), ~pl.col("status").is_in(["ipo", "closed"]).fill_null(False))
         .then(pl.lit("acquired"))
         .otherwise("status"),
-        sponsor=(by_category.fill_null(False) | pl.col("name").str.contains(_SPONSOR_NAME)).fill_null(False),
+        sponsor=sponsors.marks(companies, deals),
         currency=pl.lit(currency, pl.String),
     ).hstack(market.of(snapshot).companies.select("can_buy", "for_sale"))

@@ -11,7 +11,9 @@ from dealgraph.money import money
 def _about(row: Row, name: str, *, as_buyer: bool) -> str:
     """A company's name, over what a reader would ask about it first."""
     owner = row["owner"] and (
-        f"bought by {row['owner']} in {row['owner_since']:%Y}" if row["owner_since"] else f"owned by {row['owner']}"
+        f"bought, wholly or in part, by {row['owner']} in {row['owner_since']:%Y}"
+        if row["owner_since"]
+        else f"owned by {row['owner']}"
     )
     status = None if owner and row["status"] == "acquired" else row["status"]
     place = [re.sub(r"^https?://(www\.)?|/$", "", row["website"] or "")[:40], row["country"], status]

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, load_npz, save_npz
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.models.pairs import Flags, Indices
 
+READS = ("companies", "deals", "parents", "accounts")
 _DEEPEST_GROUP = 20
 
 
@@ -67,9 +68,12 @@ def of(snapshot: Snapshot) -> Market:
     free = ~pl.col("id").is_in(deals["target"].implode()) & pl.col("status").ne_missing("acquired")
     # One that was bought and has bought nothing since is part of its owner now. So is one sold after the last deal.
     last = {role: deals.group_by(id=role).agg(pl.col("date").max().alias(role)) for role in ("acquirer", "target")}
-    for dates in last.values():
+    # Files also list the sale of one unit as that of its group. Accounts for a later year show that the group lives.
+    accounts = snapshot.table("accounts").group_by(id="company").agg(pl.col("fiscal_year").max())
+    for dates in (*last.values(), accounts):
         companies = companies.join(dates, on="id", how="left", maintain_order="left")
     idle_since = (pl.col("acquirer") <= pl.col("target")).fill_null(True)
+    idle_since &= (pl.col("fiscal_year") <= pl.col("target").dt.year() + 1).fill_null(True)
     absorbed = pl.when(pl.col("target").is_null()).then(pl.col("status").eq_missing("acquired")).otherwise(idle_since)
     return Market(
         companies.select(

@@ -56,15 +56,15 @@ class Curve:
 
     @classmethod
     def fit(cls, logits: Floats, happened: Flags) -> "Curve":
-        """Few events leave the slope near 1."""
+        """Few events leave the slope near 1. The floor is 4% to 30% of the mean: a year shows too little of it."""
         rate = float(happened.mean())
 
         def loss(values: Floats) -> float:
             chances = cls(values[0], values[1], values[2] * rate)(logits).clip(1e-9, 1 - 1e-9)
             return float(5 * (values[0] - 1) ** 2 - np.log(np.where(happened, chances, 1 - chances)).sum())
 
-        start = [1, cls().levelled(logits, happened).level, 0.02]
-        slope, level, floor = minimize(loss, start, bounds=[(0.2, 3), (None, None), (0, 0.3)]).x
+        start = [1, cls().levelled(logits, happened).level, 0.05]
+        slope, level, floor = minimize(loss, start, bounds=[(0.2, 3), (None, None), (0.04, 0.3)]).x
         return cls(slope, level, floor * rate)
 
     def levelled(self, logits: Floats, happened: Flags) -> "Curve":

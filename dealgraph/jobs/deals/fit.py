@@ -16,6 +16,7 @@ from dealgraph.models.pairs import Floats
 from dealgraph.models.ranker.signals import Cosine, Lift, Sapling, Shortfall, Signal, Singles, unit
 
 STAGES = (2, 10, 40)  # millions raised, at which the next stage starts
+UNKNOWN_REACH = 100  # millions for each of its deals, for a buyer with no figure on file
 _QUICK_LIGHTGCN = {"steps": 40, "rate": 0.1, "batch": 16_384}  # it is trained again for every past year
 
 
@@ -129,7 +130,8 @@ class Fit:
     def reach(self, *, own_size_known: bool) -> Shortfall | None:
         """One that is smaller than the target, and has never bought anything as large, can hardly pay for it."""
         reach = np.maximum(self.size, self.largest_deal)
-        return _shortfall(reach * (self.size > 0) if own_size_known else reach, self.size)
+        guessed = np.where(reach > 0, reach, UNKNOWN_REACH * self.scene.counts)
+        return _shortfall(reach * (self.size > 0) if own_size_known else guessed, self.size)
 
     def portfolio_size(self) -> Shortfall | None:
         size = self.scene.patents.matrix.sum(axis=1)

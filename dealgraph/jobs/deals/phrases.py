@@ -64,7 +64,8 @@ def _deals(scene: Scene) -> pl.Series:
     )
     last = last.sort("acquirer").with_columns(target=scene.companies["name"].gather(last.sort("acquirer")["target"]))
     texts = [
-        f"deals on file: {deals}, {lately} in the last two years; last bought {target} {dates.in_words(day, precision)}"
+        ("one deal on file: " if deals == 1 else f"{deals} deals on file, {lately} in the last two years; last ")
+        + f"bought {target} {dates.in_words(day, precision)}"
         for _, target, day, precision, deals, lately in last.iter_rows()
     ]
     return _spread(scene, last["acquirer"], texts)
@@ -99,6 +100,7 @@ def _peers(scene: Scene, cohort: Flags, happened: Flags, words: str, space: str,
     members, events = watched @ labels.matrix, (happened & watched) @ labels.matrix
     usual = (happened & watched).sum() / max(watched.sum(), 1)
     surprise = sign * (events - usual * members) / np.sqrt(usual * members + 1) * (members >= FEWEST_PEERS)
+    surprise *= np.abs(np.log((events + 0.5) / (usual * members + 0.5))) > np.log(1.25)  # or it is not worth saying
     cells = labels.matrix.tocoo()
     entries = pl.DataFrame({"row": cells.row, "label": cells.col, "surprise": surprise[cells.col]})
     chosen = (

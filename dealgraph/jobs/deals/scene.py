@@ -19,6 +19,7 @@ from dealgraph.models.pairs import Flags, Floats, Indices
 
 TASTE_YEARS = 4  # a purchase counts e times less after this time
 FRESH_ACCOUNTS_YEARS = 3
+_HAWKES = {"watched_years": [2], "theta_ridge": [0.1]}  # fixed, since it is fitted again for every past year
 _SILENCE = timedelta(92)
 
 
@@ -141,12 +142,12 @@ class Scene:
 
     @cached_property
     def hawkes(self) -> pl.DataFrame | None:
-        """The forecast for each earlier buyer, with the default settings; None if there is no sound fit."""
+        """The forecast for each earlier buyer; None if there is no sound fit."""
         known = buyers.of(self.snapshot.earlier(self.deals_day), self.deals_day, topics=False)
         if not known.repeat_deals:
             return None
         try:
-            model = choosing.choose_and_fit(known.deals, None, choosing.CHOICES)
+            model = choosing.choose_and_fit(known.deals, None, _HAWKES)
         except FitError:
             return None
         return self._numbered(hawkes.forecasts(known, model, paths=300), "start")

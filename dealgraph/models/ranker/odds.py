@@ -14,7 +14,7 @@ from dealgraph.models.pairs import Flags, Floats
 from dealgraph.models.ranker.signals import Singles
 
 FEWEST_EVENTS = 15
-LINEAR_SHARE = 0.3
+LINEAR_SHARE = 0.2
 MEMORY_YEARS = 3  # a year's weight falls by e in this time
 _EVENTS_FOR_A_LEVEL = 200
 _QUIET_A_YEAR = 8_000  # companies to which nothing happened; more are sampled
@@ -32,7 +32,7 @@ _TREES = {
     "num_threads": 1,
     "verbose": -1,
 }
-_FEWEST_ROUNDS, _MOST_ROUNDS, _PATIENCE = 30, 500, 50
+_FEWEST_ROUNDS, _MOST_ROUNDS, _PATIENCE = 80, 500, 50
 
 
 @dataclass(frozen=True)
