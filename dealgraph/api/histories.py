@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dealgraph.api import filters
+from dealgraph.api import filters, published
 from dealgraph.api.answer import Answer
 from dealgraph.api.reading import Reading
 from dealgraph.api.steady import steady
@@ -38,11 +38,9 @@ def odds(graph: Graph, name: str) -> Answer:
 
 def forecaster(reading: Reading) -> tuple[str, dict[str, str]]:
     """The best job that has published chances, and what each of its kinds of forecast is the chance of."""
-    return (
-        ("deals", {"acquires": "buys", "bought": "bought"})
-        if "deals" in reading.current
-        else ("hawkes", {"buys": "buys"})
-    )
+    if published.best(reading, ["deals", "hawkes"]) == "deals":
+        return "deals", {"acquires": "buys", "bought": "bought"}
+    return "hawkes", {"buys": "buys"}
 
 
 @steady
