@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,17 @@ def flush(path: Path) -> None:
 
 
 @contextmanager
+def plain_disk_errors() -> Iterator[None]:
+    """Polars reports a full disk as an error of its own, and calls the file out of specification."""
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.startswith("polars") and (code := re.search(r"\(os error (\d+)\)", str(error))):
+            raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
+        raise
+
+
+@contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a private (mode 0600) file that takes the place of `path` in one rename."""
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -34,7 +46,8 @@ def replacing(path: Path) -> Iterator[Path]:
     os.close(descriptor)
     draft = Path(name)
     try:
-        yield draft
+        with plain_disk_errors():
+            yield draft
         flush(draft)
         draft.replace(path)
         flush(path.parent)

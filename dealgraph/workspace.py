@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from dealgraph import progress
 from dealgraph.errors import DealGraphError, InputError
-from dealgraph.storage import read_json, write_json
+from dealgraph.storage import plain_disk_errors, read_json, write_json
 
 # Format 1 had no spans for its stories: `ingest.text.upgrade` adds them.
 FORMAT = 2
@@ -66,20 +66,27 @@ class Workspace:
         except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
             raise InputError(f"{path} is not valid TOML: {error}") from error
 
+    @property
+    def storage_format(self) -> int:
+        return int(read_json(self.home / "workspace.json")["format"])
+
     @contextmanager
     def writing(self, *, wait: bool = True) -> Iterator[bool]:
-        """Hold the write lock, which a crash releases. Yields whether it is held."""
+        """Hold the write lock in order to change something. Yields whether it is held."""
+        with self.locked(wait=wait) as held, plain_disk_errors():
+            if held and self.storage_format < FORMAT:  # before anything is written that older code would misread
+                write_json(self.home / "workspace.json", {"format": FORMAT, "id": self.id})
+            yield held
+
+    @contextmanager
+    def locked(self, *, wait: bool = True) -> Iterator[bool]:
+        """Keep other writers out. A crash releases the lock."""
         _ = self.id
         held = self._try_lock()
         if wait and not held:
             with progress.step("Waiting for another dealgraph command to finish writing"):
                 held = bool(self._lock.acquire())
         try:
-            marker = self.home / "workspace.json"
-            if (
-                held and read_json(marker)["format"] < FORMAT
-            ):  # before anything is written that older code would misread
-                write_json(marker, {"format": FORMAT, "id": self.id})
             yield held
         finally:
             if held:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from dealgraph.api import (
     activity,
+    backups,
     changes,
     explanation,
     histories,
@@ -70,6 +71,8 @@ class DealGraph:
     ingest = _method(loading.ingest)
     forget = _method(loading.forget)
     rebuild = _method(loading.rebuild)
+    export = _method(backups.export)
+    import_ = _method(backups.import_)
     refresh = _method(scoring.refresh)
     backtest = _method(scoring.backtest)
     buyers = _method(lists.buyers)

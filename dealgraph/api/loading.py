@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+from dealgraph import parallel
 from dealgraph.api.answer import Answer, as_list
 from dealgraph.errors import InputError
 from dealgraph.graph import difference, runs, stamp
@@ -25,17 +26,18 @@ def ingest(
     encoding: str | None = None,
     dry_run: bool = False,
     keep_old: bool = False,
+    cluster: str | None = None,
 ) -> Answer:
     """Load files, folders and feed URLs.
 
     A table loaded before from the same path has its old rows replaced, unless `keep_old`. A feed or a folder of
-    stories only adds to what it gave before.
+    stories only adds to what it gave before. `cluster` is the address of a Dask scheduler, for the stories.
     """
     from dealgraph.ingest.load import Loader
     from dealgraph.ingest.options import ReadOptions
 
     options = ReadOptions(kind, dict(columns or {}), date_order, decimal, encoding)
-    with graph.workspace.writing(wait=not dry_run):
+    with parallel.on_cluster(cluster), graph.workspace.writing(wait=not dry_run):
         loader = Loader(Ledger.open(graph.workspace), options, dry_run=dry_run, keep_old=keep_old)
         if graph.server and not dry_run:
             stamp.claim(graph)  # before the ledger changes

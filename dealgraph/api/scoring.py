@@ -7,23 +7,26 @@ from datetime import date
 from importlib import import_module
 from pathlib import Path
 
+from dealgraph import parallel
 from dealgraph.api import export, standing
 from dealgraph.api.answer import Answer, as_date, as_list
 from dealgraph.api.reading import Reading
 from dealgraph.errors import InputError
 from dealgraph.graph.connection import Graph
-from dealgraph.graph.snapshot import History
 from dealgraph.jobs.backtests import record
 
 BACKTESTS = ("buyers", "targets", "patents", "acquirers", "exits", "profit")
 
 
-def refresh(graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str | None = None) -> Answer:
+def refresh(
+    graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str | None = None, cluster: str | None = None
+) -> Answer:
     """Run the named jobs, or all, where their inputs have changed. With `as_of`, on facts dated before that day."""
     from dealgraph.api.refreshing import logged
     from dealgraph.jobs.refresh import refresh as run
 
-    done = logged(graph, run(graph, as_list(jobs), None if as_of is None else as_date(as_of, "--as-of")))
+    with parallel.on_cluster(cluster):
+        done = logged(graph, run(graph, as_list(jobs), None if as_of is None else as_date(as_of, "--as-of")))
     reading = Reading.begin(graph)
     if run_ := next((reading.current.get(each.job) for each in done if each.job in ("mass", "deals")), None):
         standing.of(reading, run_)  # so that the first list is as quick as the next
@@ -32,14 +35,23 @@ def refresh(graph: Graph, jobs: str | Sequence[str] = (), *, as_of: date | str |
     return Answer.of([asdict(each) for each in done], notes, errors)
 
 
-def backtest(graph: Graph, task: str, *, years: str | int | None = None, report: str | Path | None = None) -> Answer:
+def backtest(
+    graph: Graph,
+    task: str,
+    *,
+    years: str | int | None = None,
+    report: str | Path | None = None,
+    cluster: str | None = None,
+) -> Answer:
     """How each model would have done in past years, such as `2010-2014`: one row a model, baselines included."""
+    from dealgraph.jobs.backtests.harness import PortableHistory
+
     if task not in BACKTESTS:
         raise InputError(f"There is no backtest {task!r}. The backtests are: {', '.join(BACKTESTS)}.")
     span = _years(str(years)) if years is not None else None
-    with graph.workspace.writing():  # so that the graph stands still while it is read
+    with parallel.on_cluster(cluster), graph.workspace.writing():  # so that the graph stands still while it is read
         Reading.begin(graph)
-        result = import_module(f"dealgraph.jobs.backtests.{task}").run(History(graph), graph.workspace, span)
+        result = import_module(f"dealgraph.jobs.backtests.{task}").run(PortableHistory(graph), graph.workspace, span)
         record.keep(graph.workspace, asdict(result))
     answer = Answer.of(result.rows, result.notes)
     if report is None:

@@ -20,6 +20,9 @@ Home = Annotated[
     typer.Option("--home", help="The workspace. Default: DEALGRAPH_HOME, or ~/.dealgraph.", show_default=False),
 ]
 Form = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="tcp://HOST:PORT", help="Do the heavy work on this Dask scheduler's workers.")
+]
 
 
 @contextmanager

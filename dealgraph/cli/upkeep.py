@@ -4,11 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Context, Option, Typer
 
-from dealgraph.cli import views
+from dealgraph.cli import backups, views
 from dealgraph.cli.output import Format
-from dealgraph.cli.running import Form, Home, pairs, run
+from dealgraph.cli.running import Cluster, Form, Home, pairs, run
 
 app = Typer()
+app.add_typer(backups.app)
 
 
 @app.command()
@@ -26,6 +27,7 @@ def ingest(
         bool, Option("--dry-run", help="Show the kind, columns and first rejects; load nothing.")
     ] = False,
     keep_old: Annotated[bool, Option("--keep-old", help="Keep what was loaded from the same path before.")] = False,
+    cluster: Cluster = None,
     form: Form = Format.table,
     home: Home = None,
 ) -> None:
@@ -47,6 +49,7 @@ def ingest(
             encoding=encoding,
             dry_run=dry_run,
             keep_old=keep_old,
+            cluster=cluster,
         ),
         views.records if dry_run else views.loaded,
     )
@@ -57,6 +60,7 @@ def refresh(
     context: Context,
     jobs: Annotated[list[str] | None, Argument(help="Default: all.", show_default=False)] = None,
     as_of: Annotated[str | None, Option(metavar="DATE", help="Use only facts dated before this day.")] = None,
+    cluster: Cluster = None,
     form: Form = Format.table,
     home: Home = None,
 ) -> None:
@@ -64,7 +68,7 @@ def refresh(
     from dealgraph.api import scoring
 
     view = views.columns("job", "as_of", "status", "seconds")
-    run(context, home, form, lambda graph: scoring.refresh(graph, jobs or (), as_of=as_of), view)
+    run(context, home, form, lambda graph: scoring.refresh(graph, jobs or (), as_of=as_of, cluster=cluster), view)
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """A local copy of the companies' names and ids, since the graph has no index of the lists that hold them."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
@@ -52,5 +53,6 @@ def read(graph: Graph, state: stamp.Stamp) -> pl.DataFrame:
         pass
     companies = bulk.read(graph, COMPANY, _COLUMNS).sort("id")
     if path and stamp.read(graph) == state:
-        remember(graph, companies)
+        with suppress(OSError):  # a full disk must not stop an answer
+            remember(graph, companies)
     return companies

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import polars as pl
@@ -127,13 +128,17 @@ def tables(
 def save(workspace: Workspace, run_id: str, scores: Tables, save_model: Callable[[Path], None]) -> None:
     """Write the files of a run, or of one of its years."""
     files = folder(workspace, run_id)
-    shutil.rmtree(files, ignore_errors=True)
-    files.mkdir(parents=True)
-    save_model(files)
-    for element, rows in scores.items():
-        rows.write_parquet(files / f"{element.name}.parquet")
-    for path in [*files.iterdir(), files]:
-        flush(path)
+    # A past run may have the same id, and its files must stay whole whatever happens here.
+    files.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=workspace.runs) as name:
+        draft = Path(name)
+        save_model(draft)
+        for element, rows in scores.items():
+            rows.write_parquet(draft / f"{element.name}.parquet")
+        for path in list(draft.iterdir()):
+            flush(path)
+            path.replace(files / path.name)
+    flush(files)
 
 
 def publish(graph: Graph, run: Run, companies: pl.DataFrame) -> None:

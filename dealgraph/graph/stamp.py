@@ -60,3 +60,8 @@ def claim(graph: Graph) -> Stamp:
             "Use that workspace with --home, or another database."
         )
     return stamp
+
+
+def take_over(graph: Graph) -> None:
+    """Make a claimed graph this workspace's, whoever's it was."""
+    graph.write("MATCH (w:Workspace) SET w.owner = $owner, w.revision = null", owner=graph.workspace.id)

@@ -1,6 +1,7 @@
 """The `network` job: for each year, who has impact on whom in the news, and each company's features."""
 
 from functools import partial
+from pathlib import Path
 
 import polars as pl
 
@@ -29,7 +30,11 @@ def _year(year: NewsYear, threshold: float) -> Result:
         NETWORK_FEATURES: nodes,
         HAS_FEATURES: nodes.select(start="id", end="id"),
     }
-    return Result(scores, lambda folder: pairs.write_parquet(folder / "pairs.parquet"), year.day)
+    return Result(scores, partial(_save, pairs), year.day)
+
+
+def _save(pairs: pl.DataFrame, folder: Path) -> None:
+    pairs.write_parquet(folder / "pairs.parquet")
 
 
 def _run(snapshot: Snapshot, settings: Settings) -> Result:

@@ -4,10 +4,11 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from operator import call
 
 import polars as pl
 
-from dealgraph import progress
+from dealgraph import parallel, progress
 from dealgraph.errors import FitError, InputError, MissingDataError
 from dealgraph.graph import runs, stamp
 from dealgraph.graph.connection import Graph
@@ -60,7 +61,7 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
     try:
         with progress.step(f"Running {job.name}"):
             result = job.run(snapshot, settings)
-            years = [_year(graph.workspace, job, settings, each) for each in result.years]
+            years = _years(graph.workspace, job, settings, result.years)
     except (MissingDataError, FitError) as error:
         status = "failed" if isinstance(error, FitError) else "no data"
         kept = [f"Its run of {run.as_of} stays." for run in runs.stored(graph.workspace) if run.job == job.name]
@@ -84,12 +85,14 @@ def _with_previous_ranks(workspace: Workspace, job: Job, scores: Tables) -> Tabl
     return found
 
 
-def _year(workspace: Workspace, job: Job, settings: Settings, year: YearResult) -> runs.Year:
-    run_id = f"{job.name}-{fingerprint([job.version, settings, year.year, year.day, year.inputs])}"
-    if not any(run_id == kept.id for run in runs.stored(workspace) for kept in run.years):
-        result = year.compute()
+def _years(workspace: Workspace, job: Job, settings: Settings, years: Sequence[YearResult]) -> list[runs.Year]:
+    """Computes and saves those that the current run lacks."""
+    by_id = {f"{job.name}-{fingerprint([job.version, settings, y.year, y.day, y.inputs])}": y for y in years}
+    kept = {year.id for run in runs.stored(workspace) for year in run.years}
+    lacking = {run_id: year.compute for run_id, year in by_id.items() if run_id not in kept}
+    for run_id, result in zip(lacking, parallel.map_batches(call, lacking.values(), threaded=True), strict=True):
         runs.save(workspace, run_id, result.scores, result.save_model)
-    return runs.Year(run_id, year.year, year.day, year.partial)
+    return [runs.Year(run_id, year.year, year.day, year.partial) for run_id, year in by_id.items()]
 
 
 def _silences(ledger: Ledger, job: Job, day: date) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -13,12 +14,20 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(function: F) -> F:
     """Compiled on first use, and cached on disk. It releases the GIL."""
-    return cast(F, njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function)
 
 
 def summing_kernel(function: F) -> F:
     """A kernel that may reorder its sums, so that they are vectorised."""
-    return cast(F, njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})(function))
+    return _compiled(function, fastmath={"reassoc", "contract"})
+
+
+def _compiled(function: F, **options: Any) -> F:
+    compiler = partial(njit, function, nogil=True, error_model="numpy", **options)
+    try:
+        return cast(F, compiler(cache=True))
+    except RuntimeError:  # the user can write neither to the package's folder nor to a home
+        return cast(F, compiler())
 
 
 def cores() -> int:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import partial
 
 import numpy as np
 import polars as pl
@@ -29,11 +30,11 @@ MEASURES = {"auc": metrics.auc, "average_precision": metrics.average_precision}
 
 def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> Backtest:
     settings, tried, parts = hawkes.JOB.settings(workspace), trials.Trials(history), []
-    for fold in harness.folds(history, tried.years(years)):
-        try:
-            parts.append(_cases(fold, settings, tried))
-        except (MissingDataError, FitError) as error:
-            tried.notes.append(f"{fold.year} is left out for every model. {error}")
+    for fold, found in harness.each(partial(_attempt, settings, tried), harness.folds(history, tried.years(years))):
+        if isinstance(found, str):
+            tried.notes.append(f"{fold.year} is left out for every model. {found}")
+        else:
+            parts.append(found)
     cases = harness.stacked(parts) if parts else None
     if cases is None or (frequent := yearly.testable(cases.filter("frequent"))).is_empty():
         needs = f"a year in which some companies with {FREQUENT} or more earlier deals bought and some did not"
@@ -50,6 +51,13 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
     happened = cases["happened"].to_numpy()
     calibration = {name: deciles(cases[name].to_numpy(), happened) for name in ("ranker", "pmhp") if name in cases}
     return Backtest("acquirers", rows, list(MEASURES), "activity", [*tried.notes, note], calibration, span)
+
+
+def _attempt(settings: Mapping[str, object], tried: trials.Trials, fold: Fold) -> pl.DataFrame | str:
+    try:
+        return _cases(fold, settings, tried)
+    except (MissingDataError, FitError) as error:
+        return str(error)
 
 
 def _cases(fold: Fold, settings: Mapping[str, object], tried: trials.Trials) -> pl.DataFrame:

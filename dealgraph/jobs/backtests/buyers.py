@@ -16,11 +16,10 @@ from dealgraph.workspace import Workspace
 
 def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> Backtest:
     tried, parts, lists, sizes, total = trials.Trials(history), [], [], {}, 0
-    for fold, training in tried.each(years):
-        found, chances = _year(fold, training)
+    for fold, (found, chances, size) in tried.each(years, _year):
         parts.append(found)
         lists += chances
-        sizes[fold.year], total = len(training.outset.scene.earlier_buyers), total + fold.deals.height
+        sizes[fold.year], total = size, total + fold.deals.height
     if not parts or (cases := harness.stacked(parts)).is_empty():
         raise tried.nothing("buyers", "a year with deals by companies that had bought before")
     note = (
@@ -34,7 +33,8 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
     return Backtest("buyers", places.rows(cases), places.HEADLINE, "activity", notes, calibration, harness.span(sizes))
 
 
-def _year(fold: Fold, training: Training) -> tuple[pl.DataFrame, list[pl.DataFrame]]:
+def _year(fold: Fold, training: Training) -> tuple[pl.DataFrame, list[pl.DataFrame], int]:
+    """The deals' places, the lists whose chances are checked, and the number of candidates."""
     scene = training.outset.scene
     acquirers, targets = (scene.market.rows(fold.deals[role]) for role in ("acquirer", "target"))
     choices = {name: training.choice(without) for name, without in trials.variants(training).items()}
@@ -57,4 +57,4 @@ def _year(fold: Fold, training: Training) -> tuple[pl.DataFrame, list[pl.DataFra
         for name, scorer in scorers.items()
     }
     categorised = trials.has_categories(training)
-    return places.of(models, truth, categorised[candidates], categorised[targets]), lists
+    return places.of(models, truth, categorised[candidates], categorised[targets]), lists, len(candidates)

@@ -16,7 +16,7 @@ MEASURES = {"auc": metrics.auc, "top_decile_lift": metrics.top_decile_lift}
 
 def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> Backtest:
     tried = trials.Trials(history)
-    parts = [_cases(fold, training) for fold, training in tried.each(years)]
+    parts = [cases for _, cases in tried.each(years, _cases)]
     if not parts or (cases := yearly.testable(harness.stacked(parts))).is_empty():
         raise tried.nothing("exits", "a year in which some companies with an earlier fact were bought")
     subsets = {"categorised": cases.filter("categorised")}

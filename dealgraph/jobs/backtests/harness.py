@@ -3,17 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
-from dealgraph import progress
-from dealgraph.graph.snapshot import History, Snapshot
+from dealgraph import parallel, progress
+from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
 from dealgraph.models.pairs import Indices
 
 SEED = 0
 RESAMPLES = 200
+Year = TypeVar("Year")
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,23 @@ class Backtest:
     years: str = ""  # that were tested
 
 
-def folds(history: History, years: Sequence[int]) -> Iterator[Fold]:
+class PortableHistory(History):
+    """A worker has no database, so the tables travel with it."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_tables": {name: self.table(name) for name in ELEMENTS_OF}}
+
+
+def folds(history: History, years: Sequence[int]) -> list[Fold]:
     deals = history.as_of(None).table("deals")
+    return [Fold(y, history.as_of(date(y, 1, 1)), deals.filter(pl.col("date").dt.year() == y)) for y in years]
+
+
+def each(work: Callable[[Year], Found], years: Sequence[Year]) -> Iterator[tuple[Year, Found]]:
+    """Each year with what `work` finds for it, here or on a cluster. What `work` keeps may only save it time."""
     with progress.step("Backtesting years", len(years)) as advance:
-        for year in years:
-            yield Fold(year, history.as_of(date(year, 1, 1)), deals.filter(pl.col("date").dt.year() == year))
+        for found in zip(years, parallel.map_stretches(work, years), strict=True):
+            yield found
             advance(1)
 
 

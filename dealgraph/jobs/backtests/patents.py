@@ -1,9 +1,7 @@
 """The MASS paper's three exercises: find the true pair, target and acquirer among random ones."""
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,7 @@ from dealgraph.errors import MissingDataError
 from dealgraph.graph.snapshot import History
 from dealgraph.jobs import market, mass, portfolios
 from dealgraph.jobs.backtests import harness, trials
-from dealgraph.jobs.backtests.harness import Backtest
+from dealgraph.jobs.backtests.harness import Backtest, Fold
 from dealgraph.jobs.deals.training import Training
 from dealgraph.jobs.portfolios import Portfolios
 from dealgraph.models.lightgcn.embeddings import SCORINGS, LightGCN
@@ -36,13 +34,39 @@ def _models(held: Portfolios) -> dict[str, PairModel]:
     return models | {name: LightGCN.scored(embedded, held.matrix, scoring) for name, scoring in scorings.items()}
 
 
+@dataclass(frozen=True)
+class _Exam:
+    fold: Fold
+    held: Portfolios
+    acquirers: Indices  # of each distinct pair that was drawn
+    targets: Indices
+
+
+@dataclass
+class _Examiner:
+    """Keeps its models for as long as the portfolios stay the same."""
+
+    tried: trials.Trials
+    held: Portfolios | None = None
+    models: Mapping[str, PairModel] = field(default_factory=dict)
+    trainable: bool = True  # the ranker has a row only if it can be trained for every year
+
+    def __call__(self, exam: _Exam) -> dict[str, Floats]:
+        held, found = exam.held, {}
+        if self.held is None or held.labels != self.held.labels or (held.matrix != self.held.matrix).nnz:
+            self.models, self.held = _models(held), held
+        if self.trainable:
+            try:
+                found["ranker"] = _ranker(self.tried.train(exam.fold), exam.acquirers, exam.targets)
+            except MissingDataError:
+                self.trainable = False
+        return found | {name: model.pairs(exam.acquirers, exam.targets) for name, model in self.models.items()}
+
+
 def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> Backtest:
     level = mass.JOB.settings(workspace)["level"]
     random = np.random.default_rng(harness.SEED)
-    scores: dict[str, list[Floats]] = {}
-    unrelated, total = [], 0
-    before: Portfolios | None = None
-    tried, tested = trials.Trials(history), list[int]()
+    exams, backs, unrelated, total = [], {}, [], 0
     for fold in harness.folds(history, years or harness.deal_years(history)):
         companies = market.of(fold.snapshot)
         held = portfolios.of_patents(fold.snapshot, companies, level, roll_up=False)
@@ -55,24 +79,21 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
         drawn = draw(random, held.members, acquirers, targets, real) if testable.any() else None
         if drawn is None:
             continue
-        if before is None or held.labels != before.labels or (held.matrix != before.matrix).nnz:
-            models, before = _models(held), held
         distinct, back = np.unique(drawn[0] * len(companies) + drawn[1], return_inverse=True)
-        scorers: dict[str, Callable[[Indices, Indices], Floats]] = {}
-        if not tested or "ranker" in scores:  # it has a row only if it can be trained for every year
-            with suppress(MissingDataError):
-                scorers["ranker"] = partial(_ranker, tried.train(fold))
-        for name, pairs in (scorers | {name: model.pairs for name, model in models.items()}).items():
-            scores.setdefault(name, []).append(pairs(*np.divmod(distinct, len(companies)))[back])
-        tested.append(fold.year)
+        exams.append(_Exam(fold, held, *np.divmod(distinct, len(companies))))
+        backs[fold.year] = back.astype(np.int32)
         unrelated.append(held.matrix[acquirers].multiply(held.matrix[targets]).sum(axis=1) == 0)
+    scores: dict[str, list[Floats]] = {}
+    for exam, found in harness.each(_Examiner(trials.Trials(history)), exams):
+        for name, values in found.items():
+            scores.setdefault(name, []).append(values[backs[exam.fold.year]])
     if not unrelated:
         raise MissingDataError(
             "`backtest patents` needs deals whose two firms both held patents before the deal's year, "
             "and other patent holders to compare them with."
         )
     apart = np.concatenate(unrelated)
-    scores = {name: parts for name, parts in scores.items() if len(parts) == len(tested)}
+    scores = {name: parts for name, parts in scores.items() if len(parts) == len(exams)}
     rows = [{"model": name, **measure(np.concatenate(parts), apart)} for name, parts in scores.items()]
     note = (
         f"{len(apart):,} of {total:,} deals have two firms with a portfolio before the deal's year; in "
@@ -80,7 +101,7 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
         f"negatives, {REPEATS} times. Intervals are 95%, over deals."
     )
     notes = [note] if "ranker" in scores else [note, trials.TOO_EARLY]
-    return Backtest("patents", rows, HEADLINE, "jaffe", notes, years=harness.span(tested))
+    return Backtest("patents", rows, HEADLINE, "jaffe", notes, years=harness.span(backs))
 
 
 def _ranker(training: Training, acquirers: Indices, targets: Indices) -> Floats:

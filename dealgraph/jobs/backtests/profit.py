@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dealgraph import progress
 from dealgraph.errors import MissingDataError
 from dealgraph.graph.snapshot import History, Snapshot
 from dealgraph.jobs import accounts, outlook
@@ -37,15 +36,13 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
     outcomes = outcomes.filter(pl.col("fiscal_year").is_in(list(years)))
     currency = next(iter(outcomes["currency"].mode().sort(nulls_last=True)), None)
     comparable = outcomes.filter(pl.col("currency").eq_missing(currency))
-    parts, networks, memory = [], accounts.Networks(), Memory()
-    with progress.step("Backtesting years", comparable["fiscal_year"].n_unique()) as advance:
-        for (year,), truths in comparable.partition_by("fiscal_year", as_dict=True).items():
-            snapshot = history.as_of(date(year, 4, 2))  # the first day on which all December accounts are known
-            if snapshot.table("accounts").filter(fiscal_year=year - 1)["profit"].count():
-                made = _forecasts(snapshot, year, settings, networks, memory)
-                same = truths.select("company", "currency", "early", truth="profit")
-                parts.append(made.join(same, on=same.columns[:-1], nulls_equal=True, maintain_order="left"))
-            advance(1)
+    # 2 April is the first day on which all December accounts are known.
+    cuts = {year: history.as_of(date(year, 4, 2)) for year in comparable["fiscal_year"].unique(maintain_order=True)}
+    known = [(y, cut) for y, cut in cuts.items() if cut.table("accounts").filter(fiscal_year=y - 1)["profit"].count()]
+    parts = []
+    for (year, _), made in harness.each(partial(_forecasts, settings, accounts.Networks(), Memory()), known):
+        same = comparable.filter(fiscal_year=year).select("company", "currency", "early", truth="profit")
+        parts.append(made.join(same, on=same.columns[:-1], nulls_equal=True, maintain_order="left"))
     if not any(part.height for part in parts):
         raise MissingDataError("`backtest profit` needs companies with a profit in a tested year and the year before.")
     cases = pl.concat(parts)
@@ -68,9 +65,10 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
 
 
 def _forecasts(
-    snapshot: Snapshot, year: int, settings: Settings, networks: accounts.Networks, memory: Memory
+    settings: Settings, networks: accounts.Networks, memory: Memory, cut: tuple[int, Snapshot]
 ) -> pl.DataFrame:
     """A row for each company whose newest accounts are of the year before, with each model's forecast."""
+    year, snapshot = cut
     data = accounts.of(snapshot, settings, networks)
     contest = Contest(data.cases("profit"), memory)
     verdict = contest.judge(year, settings["model"])

@@ -23,12 +23,12 @@ CHECKED_BUYERS = 500  # the likeliest, whose lists' chances are checked
 
 def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> Backtest:
     tried, parts, lists, sizes, total = trials.Trials(history), [], [], {}, 0
-    for fold, training in tried.each(years):
-        if len(candidates := trials.candidates(training)):
-            found, chances = _year(fold, training, candidates)
+    for fold, result in tried.each(years, _year):
+        if result:
+            found, chances, size = result
             parts.append(found)
             lists.append(chances)
-            sizes[fold.year], total = len(candidates), total + fold.deals.height
+            sizes[fold.year], total = size, total + fold.deals.height
     if not parts or (cases := harness.stacked(parts)).is_empty():
         raise tried.nothing("targets", "a year in which an earlier buyer bought a company that had an earlier fact")
     rows = places.rows(cases)
@@ -45,7 +45,10 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
     return Backtest("targets", rows, places.HEADLINE, best, [*tried.notes, note], calibration, harness.span(sizes))
 
 
-def _year(fold: Fold, training: Training, candidates: Indices) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _year(fold: Fold, training: Training) -> tuple[pl.DataFrame, pl.DataFrame, int] | None:
+    """The deals' places, the lists whose chances are checked, and the number of candidates, if there are any."""
+    if not len(candidates := trials.candidates(training)):
+        return None
     scene, fit = training.outset.scene, training.outset.fit
     acquirers, targets = (scene.market.rows(fold.deals[role]) for role in ("acquirer", "target"))
     tested = (scene.counts[acquirers] > 0) & np.isin(targets, candidates)
@@ -70,7 +73,7 @@ def _year(fold: Fold, training: Training, candidates: Indices) -> tuple[pl.DataF
         "funding": lambda deals: scene.raised[candidates],
     }
     categorised = trials.has_categories(training)
-    return places.of(models, truth, categorised[candidates], categorised[acquirers]), chances
+    return places.of(models, truth, categorised[candidates], categorised[acquirers]), chances, len(candidates)
 
 
 def _lists(choice: Choice, candidates: Indices, own: Floats, buyers: Indices) -> Singles:

@@ -1,8 +1,9 @@
 """The ranker in a backtest: trained anew at each cut, on the years before it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from dealgraph.errors import MissingDataError
 from dealgraph.graph.snapshot import History
 from dealgraph.jobs import buyers
 from dealgraph.jobs.backtests import harness
-from dealgraph.jobs.backtests.harness import Fold
+from dealgraph.jobs.backtests.harness import Fold, Found
 from dealgraph.jobs.deals.lessons import Lesson
 from dealgraph.jobs.deals.training import Training
 from dealgraph.models.pairs import Flags, Floats, Indices
@@ -41,14 +42,21 @@ class Trials:
         self._lessons[day] = Lesson.of(training.outset, fold.deals)  # only later cuts ask for it
         return training
 
-    def each(self, asked: Sequence[int] | None) -> Iterator[tuple[Fold, Training]]:
-        for fold in harness.folds(self.history, self.years(asked)):
-            try:
-                training = self.train(fold)
-            except MissingDataError as error:
-                self.notes.append(f"{fold.year} is left out for every model, since the ranker has no run. {error}")
+    def each(
+        self, asked: Sequence[int] | None, test: Callable[[Fold, Training], Found]
+    ) -> Iterator[tuple[Fold, Found]]:
+        for fold, found in harness.each(partial(self._trial, test), harness.folds(self.history, self.years(asked))):
+            if isinstance(found, MissingDataError):
+                self.notes.append(f"{fold.year} is left out for every model, since the ranker has no run. {found}")
             else:
-                yield fold, training
+                yield fold, found
+
+    def _trial(self, test: Callable[[Fold, Training], Found], fold: Fold) -> Found | MissingDataError:
+        try:
+            training = self.train(fold)
+        except MissingDataError as error:
+            return error
+        return test(fold, training)
 
     def nothing(self, task: str, needs: str) -> MissingDataError:
         return MissingDataError(f"`backtest {task}` needs {needs}. {' '.join(self.notes[-1:])}".strip())
