@@ -1,4 +1,4 @@
-"""Answers through the command line and Python, with the engine up, on a small and a large workspace."""
+"""A full refresh, then answers through the command line and Python, on a small workspace and on one with every source."""
 
 import subprocess
 import sys
@@ -6,34 +6,72 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from measuring import DATA, report, timed
+from measuring import DATA, apart, report, timed, with_peak
 
 from dealgraph import DealGraph
 
-WORKSPACES = {"patents/lens-drones.csv.gz": ("Parrot", "Thales"), "crunchbase-2015": ("Dropbox", "Box")}
+WORKSPACES = {
+    "Lens": (["patents/lens-drones.csv.gz"], "Parrot", "Thales"),
+    "all": (
+        ["crunchbase-2015", "financials", "patents/lens-drones.csv.gz", "news/newswire-mentions.csv.gz"],
+        "Intel",
+        "Box",
+    ),
+}
 COUNT = "MATCH ()-[e:ACQUIRED]->() RETURN count(e)"
+PORTFOLIO = "MATCH (c:Company) WHERE size(c.categories) > 0 RETURN c.id AS id ORDER BY id LIMIT 1000"
 
 
-def seconds(*command):
-    return timed(partial(subprocess.run, command, check=True, capture_output=True), 7)[0]
+def seconds(*command, repeats=5):
+    return timed(partial(subprocess.run, command, check=True, capture_output=True), repeats)[0]
+
+
+def refreshed(home):
+    with DealGraph(home) as dg:
+        (total, jobs), peak = with_peak(partial(timed, dg.refresh), also=[dg.graph.engine.running()["pid"]])
+        return {
+            **dict(zip(jobs["job"], jobs["seconds"], strict=True)),
+            "in all": total,
+            "peak MB, with the engine": peak,
+        }
+
+
+def answers(dg, name, other):
+    commands = [("targets", name), ("buyers", other), ("explain", name, other), ("company", name), ("cypher", COUNT)]
+    if "deals" in set(dg.cypher("MATCH (r:Run) RETURN r.job AS job")["job"]):
+        commands += [("acquirers",), ("exits",), ("network", name), ("outlook", name)]
+    for command, *arguments in commands:
+        ours, peer = seconds(*program(dg), command, *arguments), seconds(sys.executable, "-c", "import neo4j")
+        python = timed(partial(getattr(dg, command), *arguments), 5)[0]
+        yield {
+            "command": command,
+            "command line s": ours,
+            "import neo4j s": peer,
+            "ratio": ours / peer,
+            "Python s": python,
+        }
+
+
+def portfolios(dg):
+    path = dg.graph.workspace.home / "portfolio.txt"
+    ids = dg.cypher(PORTFOLIO)["id"].tolist()
+    for count in (100, 1000):
+        path.write_text("\n".join(ids[:count]))
+        for command in ("buyers", "targets"):
+            taken = seconds(*program(dg), command, "--from", path, "--format", "csv", repeats=1)
+            yield {"command": f"{command} --from", "names": count, "s": taken}
+
+
+def program(dg):
+    return Path(sys.executable).parent / "dealgraph", "--home", dg.graph.workspace.home
 
 
 if __name__ == "__main__":
-    rows = []
-    for source, (name, other) in WORKSPACES.items():
+    for title, (files, name, other) in WORKSPACES.items():
         with tempfile.TemporaryDirectory() as home, DealGraph(home) as dg:
-            dg.ingest(DATA / source)
-            dg.refresh("mass")
-            for command, *arguments in (
-                ("targets", name),
-                ("explain", name, other),
-                ("company", name),
-                ("cypher", COUNT),
-            ):
-                ours = seconds(Path(sys.executable).parent / "dealgraph", "--home", home, command, *arguments)
-                peer = seconds(sys.executable, "-c", "import neo4j")
-                python = timed(partial(getattr(dg, command), *arguments), 7)[0]
-                figures = {"command line s": ours, "import neo4j s": peer, "ratio": ours / peer, "Python s": python}
-                rows.append({"workspace": source, "command": command, **figures})
+            dg.ingest([DATA / file for file in files])
+            report(f"Refresh of {title}, in seconds", [apart(refreshed, home)])
+            report(f"Answers on {title}", list(answers(dg, name, other)))
+            if title == "all":
+                report("Portfolios", list(portfolios(dg)))
             dg.stop()
-    report("Answers", rows)

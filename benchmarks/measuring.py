@@ -26,18 +26,21 @@ def timed(work, repeats=1):
     return statistics.median(seconds), result
 
 
-def with_peak(work):
-    """The result, and the most memory that this process held meanwhile, in MB, libraries included."""
-    process, done, peaks = psutil.Process(), threading.Event(), []
+def with_peak(work, also=()):
+    """The result, and the most memory that this process and `also` held meanwhile, in MB, libraries included."""
+    processes, done, peaks = [psutil.Process(pid) for pid in (None, *also)], threading.Event(), []
+
+    def held():
+        return sum(process.memory_info().rss for process in processes)
 
     def watch():
         while not done.wait(0.005):
-            peaks.append(process.memory_info().rss)
+            peaks.append(held())
 
     threading.Thread(target=watch, daemon=True).start()
     result = work()
     done.set()
-    return result, max([*peaks, process.memory_info().rss]) / 1e6
+    return result, max([*peaks, held()]) / 1e6
 
 
 def apart(function, *arguments):

@@ -43,7 +43,10 @@ def test_crunchbase(data, embedded):
 
     auc = embedded.backtest("acquirers", years="2010-2014").set_index("model")["auc"]
     assert auc["activity"] == pytest.approx(0.724, abs=0.003)
-    assert 0.735 <= auc["pmhp"] < 0.8
+    assert 0.735 <= auc["pmhp"] < auc["ranker"] < 0.8
+    hr10 = embedded.backtest("buyers", years="2011-2014").set_index("model")["hr10"]
+    assert hr10[["activity", "mass"]].tolist() == pytest.approx([0.078, 0.041], abs=0.004)
+    assert 0.156 <= hr10["ranker"] < 0.25
 
     embedded.ingest(data / "patents/lens-drones.csv.gz")
     embedded.refresh("mass")

@@ -8,7 +8,7 @@ from typer import Argument, Context, Option, Typer
 
 from dealgraph.cli import list_views, views
 from dealgraph.cli.output import Format
-from dealgraph.cli.running import Form, Home, pairs, run
+from dealgraph.cli.running import Cluster, Form, Home, pairs, run
 
 app = Typer()
 
@@ -85,10 +85,17 @@ def backtest(
     task: Annotated[str, Argument(help="buyers, targets, patents, acquirers, exits or profit.")],
     years: Annotated[str | None, Option(metavar="A-B", help="The years to test on.")] = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Also draw it as a page.")] = None,
+    cluster: Cluster = None,
     form: Form = Format.table,
     home: Home = None,
 ) -> None:
     """Show how each model would have done in past years."""
     from dealgraph.api import scoring
 
-    run(context, home, form, lambda graph: scoring.backtest(graph, task, years=years, report=report), views.backtest)
+    run(
+        context,
+        home,
+        form,
+        lambda graph: scoring.backtest(graph, task, years=years, report=report, cluster=cluster),
+        views.backtest,
+    )
