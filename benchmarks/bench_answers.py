@@ -1,4 +1,4 @@
-"""A full refresh, then answers through the command line and Python, on a small workspace and on one with every source."""
+"""A full refresh, then answers through the command line and Python, on a small workspace and a large one."""
 
 import subprocess
 import sys

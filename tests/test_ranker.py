@@ -74,6 +74,7 @@ def test_lists_hide_the_closed_and_the_absorbed_and_say_who_owns_whom(market):
         assert len(names) > 900
         assert not (sold | {"Startup 6"}) & set(names)
     assert "Sunset Systems" not in set(market.acquirers(top=2000)["company"])
+    assert "on no list: the buyer is closed" in market.explain("Sunset Systems", ROBOTS)["reasons"][0][-1]
     assert "Buyer 2" not in set(market.buyers("Venmore", top=200)["acquirer"])
 
 

@@ -3,16 +3,15 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-import polars as pl
 
-from dealgraph.api.published import Published
-from dealgraph.jobs.deals.ranker import ACTIVITY, MEANS
+from dealgraph.jobs.deals.ranker import ACTIVITY, MEANS, Ranker
+from dealgraph.models.pairs import Indices
 from dealgraph.models.ranker.signals import Cosine, Sapling
 from dealgraph.money import millions
 
@@ -49,28 +48,33 @@ class Purchase(NamedTuple):
     date: date
 
 
+@lru_cache(maxsize=2)
+def grounds_of(ranker: Ranker) -> "Grounds":
+    """A process that answers many questions keeps the companies that it has looked up."""
+    return Grounds(ranker)
+
+
 @dataclass(frozen=True)
 class Grounds:
-    published: Published
-
-    @cached_property
-    def _parties(self) -> dict[int, Party]:
-        return {}
-
-    @cached_property
-    def _purchases(self) -> dict[int | None, list[Purchase]]:
-        return {None: []}
+    ranker: Ranker
+    _parties: dict[int, Party] = field(default_factory=dict)
+    _purchases: dict[int | None, list[Purchase]] = field(default_factory=lambda: {None: []})
 
     @property
     def holders(self) -> dict[str, int]:
-        return self.published.ranker.about["holders"]  # type: ignore[no-any-return]
+        return self.ranker.about["holders"]  # type: ignore[no-any-return]
 
     def _load(self, rows: list[int]) -> list[Party]:
         if new := [row for row in rows if row not in self._parties]:
-            table = self.published.ranker.table("companies")[new].select(Party._fields[1:])
+            table = self.ranker.table("companies")[new, list(Party._fields[1:])]
             for row, (name, categories, *rest) in zip(new, table.iter_rows(), strict=True):
                 self._parties[row] = Party(row, name, frozenset(categories), *rest)
         return [self._parties[row] for row in rows]
+
+    def prepare(self, acquirers: Indices, targets: Indices) -> None:
+        """Look up these companies and the acquirers' purchases in one go, which is far quicker than one by one."""
+        bought = self.ranker.column("target", "deals")[np.isin(self.ranker.column("acquirer", "deals"), acquirers)]
+        self._load(np.unique(np.concatenate([acquirers, targets, bought])).tolist())
 
     def party(self, row: int) -> Party:
         return self._load([int(row)])[0]
@@ -78,7 +82,7 @@ class Grounds:
     def purchases(self, buyer: Party) -> list[Purchase]:
         """The earliest first."""
         if buyer.row not in self._purchases:
-            deals = self.published.ranker.rows_of("deals", "acquirer", buyer.row)
+            deals = self.ranker.table("deals")[self.ranker.span("deals", "acquirer", buyer.row)]
             self._purchases[buyer.row] = list(map(Purchase, self._load(deals["target"].to_list()), deals["date"]))
         return self._purchases[buyer.row]
 
@@ -118,14 +122,14 @@ class Grounds:
         return ways[theme](buyer, target, helps)
 
     def _sum(self, amount: float) -> str:
-        return millions(amount, self.published.ranker.about["currency"])
+        return millions(amount, self.ranker.about["currency"])
 
     def _rarest(self, labels: frozenset[str], count: int = 3) -> str:
         return ", ".join(sorted(labels, key=lambda label: (self.holders.get(label, 0), label))[:count])
 
     def likeness(self, target: Party, others: list[int]) -> np.ndarray:
         """The cosine of what they do, or failing that of what they patent."""
-        signals = self.published.ranker.choice.signals
+        signals = self.ranker.choice.signals
         for signal in (signals.get(name) for name in ("similar", "similar_technologies")):
             if isinstance(signal, Cosine) and target.row is not None and signal.targets[target.row].any():
                 return np.asarray(signal.targets[others] @ signal.targets[target.row])
@@ -134,7 +138,7 @@ class Grounds:
     def _activity(self, buyer: Party, target: Party, helps: bool) -> str:
         if not (made := self.purchases(buyer)):
             return "no deal on file"
-        end, last = date.fromisoformat(self.published.ranker.about["deals_day"]), made[-1]
+        end, last = date.fromisoformat(self.ranker.about["deals_day"]), made[-1]
         lately = sum((end - each.date).days <= 730 for each in made)
         if len(made) == 1:
             return f"one deal on file: {last.target.name} in {last.date.year}"
@@ -159,7 +163,7 @@ class Grounds:
             for label in each.target.categories & target.categories:
                 by_category.setdefault(label, []).append(each)
         if by_category:
-            everyone = len(self.published.market) + 1
+            everyone = len(self.ranker.market) + 1
 
             def telling(label: str) -> tuple[float, str]:
                 return math.log1p(len(by_category[label])) * math.log(everyone / self.holders.get(label, 1)) ** 2, label
@@ -190,8 +194,11 @@ class Grounds:
         if not helps:
             abroad = buyer.country and target.country and buyer.country != target.country
             return f"the buyer is in {buyer.country} and the target in {target.country}" if abroad else None
-        for ours, place, field in ((buyer.region, target.region, "region"), (buyer.country, target.country, "country")):
-            there = sum(getattr(each.target, field) == place for each in made)
+        for ours, place, column in (
+            (buyer.region, target.region, "region"),
+            (buyer.country, target.country, "country"),
+        ):
+            there = sum(getattr(each.target, column) == place for each in made)
             facts += [f"both are based in {place}"] * (ours == place)
             facts += [f"{there} of its {len(made)} purchases were in {place}"] * (there > 1)
             if place and facts:
@@ -210,7 +217,7 @@ class Grounds:
         alike = sum(each.target.stage == target.stage for each in made)
         if target.stage is None or not made or (helps and not alike):
             return None
-        stage = _STAGES[target.stage].format(*map(self._sum, self.published.ranker.about["stages"]))
+        stage = _STAGES[target.stage].format(*map(self._sum, self.ranker.about["stages"]))
         if len(made) == 1:
             return f"like the target, {made[0].target.name} {stage}" if alike else None
         likeness = "like" if alike else "unlike"
@@ -218,11 +225,10 @@ class Grounds:
 
     def technologies(self, buyer: Party, target: Party) -> list[str]:
         """Those that both hold, the largest term of MASS first."""
-        ranker = self.published.ranker
-        mass = ranker.choice.signals.get("mass")
+        mass = self.ranker.choice.signals.get("mass")
         if not isinstance(mass, Sapling) or buyer.row is None or target.row is None:
             return []
-        return [ranker.about["technologies"][column] for column in mass.shared(buyer.row, target.row)]
+        return [self.ranker.about["technologies"][column] for column in mass.shared(buyer.row, target.row)]
 
     def _patents(self, buyer: Party, target: Party, helps: bool) -> str | None:
         if shared := self.technologies(buyer, target):
@@ -234,7 +240,8 @@ class Grounds:
         return "no technology in common" if buyer.patents else "the buyer holds no patents"
 
     def backers(self, party: Party) -> set[int]:
-        return set(self.published.ranker.rows_of("investments", "company", party.row)["investor"])
+        rows = self.ranker.span("investments", "company", party.row)
+        return set(self.ranker.column("investor", "investments")[rows].tolist())
 
     def _investors(self, buyer: Party, target: Party, helps: bool) -> str | None:
         theirs = self.backers(target)
@@ -246,9 +253,10 @@ class Grounds:
                 return f"{names} backed both" + f" the target and {party.name}, which it bought" * (party is not buyer)
         return None
 
-    def stories(self, buyer: Party, target: Party) -> pl.Series:
-        ours, theirs = (self.published.ranker.rows_of("mentions", "company", each.row) for each in (buyer, target))
-        return ours["article"].filter(ours["article"].is_in(theirs["article"].implode()))
+    def stories(self, buyer: Party, target: Party) -> set[str]:
+        articles = self.ranker.table("mentions")["article"]
+        ours, theirs = (set(articles[self.ranker.span("mentions", "company", each.row)]) for each in (buyer, target))
+        return ours & theirs
 
     def _news(self, buyer: Party, target: Party, helps: bool) -> str | None:
         count = len(self.stories(buyer, target))

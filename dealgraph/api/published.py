@@ -98,10 +98,11 @@ class Published:
         """Flags for the directory's companies, as flags for the model's rows."""
         return np.asarray(by_company.to_numpy()[self.places] & (self.places >= 0))
 
-    def distinct(self, rows: Indices, asked: Row) -> Flags:
+    def distinct(self, rows: Indices, asked: int | None) -> Flags:
         """Companies joined since the run are listed once, and never for themselves."""
-        ids = self.reading.directory.companies["id"].gather(self.places[rows])
-        return (ids.is_first_distinct() & (ids != (asked["id"] or ""))).to_numpy()
+        places, kept = self.places[rows], np.zeros(len(rows), bool)
+        kept[np.unique(places, return_index=True)[1]] = True
+        return np.asarray(kept & (places != (-1 if asked is None else self.places[asked])))
 
     def row_of(self, company: Row) -> int | None:
         """None for a company loaded after the run."""

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from dealgraph.api.answer import Row
-from dealgraph.api.grounds import RELATED, Grounds, Party
+from dealgraph.api.grounds import RELATED, Grounds, Party, grounds_of
 from dealgraph.api.published import Published
 from dealgraph.graph import evidence, queries
 from dealgraph.graph.schema import RAISED, REPORTED, Element
@@ -20,7 +20,11 @@ _NEGLIGIBLE = 0.005
 
 def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
     """The ranker's fields of an explanation. `row` has those of the other models."""
-    ranker, grounds, rows = published.ranker, Grounds(published), [published.row_of(each) for each in (buyer, bought)]
+    ranker, grounds, rows = (
+        published.ranker,
+        grounds_of(published.ranker),
+        [published.row_of(each) for each in (buyer, bought)],
+    )
     if rows[0] is None or rows[1] is None:
         return {"reasons": ["one of the two was loaded after the last run"]}
     pair = _Pair(published, grounds, grounds.party(rows[0]), grounds.party(rows[1]))
@@ -45,7 +49,7 @@ def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
         "score": share,
         "base": float(share / np.exp(sum(each["effect"] for each in contributions))),
         "buyer_rank": pair.buyer_rank(),
-        "reasons": grounds.reasons(pair.buyer, pair.target, effects, of_target=False),
+        "reasons": grounds.reasons(pair.buyer, pair.target, effects, of_target=False) + pair.bars(),
         "contributions": contributions,
         "precedents": precedents,
     }
@@ -62,6 +66,18 @@ class _Pair:
         assert row is not None
         place = self.published.places[row]
         return self.published.reading.directory.companies.row(place, named=True) if place >= 0 else {"id": ""}
+
+    def bars(self) -> list[str]:
+        """Why no list has the pair, whatever its score."""
+        market, buyer, target = self.published.market, self.buyer.row, self.target.row
+        found = {
+            "the buyer is closed, or was bought and has been idle since": market.flags("exists")[buyer]
+            > market.flags("can_buy")[buyer],
+            "the target is already bought, owned or closed": market.flags("exists")[target]
+            > market.flags("for_sale")[target],
+            "one of the two already owns the other": market.barred[buyer, target],
+        }
+        return [f"on no list: {text}" for text, holds in found.items() if holds]
 
     def buyer_rank(self) -> int | None:
         """Its place on the target's list of earlier buyers, if it is on it."""
@@ -116,7 +132,8 @@ class _Pair:
         if theme in (ACTIVITY, "similar purchases"):
             deals = [deal for deal in precedents if deal["by_this_buyer"]]
             if theme == ACTIVITY or not deals:
-                own = self.published.ranker.rows_of("deals", "acquirer", buyer.row)
+                ranker = self.published.ranker
+                own = ranker.table("deals")[ranker.span("deals", "acquirer", buyer.row)]
                 deals = self._deals(own.tail(FACTS_CITED).reverse())
             cited = [f"{deal['target']}: {', '.join(deal['origins'])}" for deal in deals[:FACTS_CITED]]
             return cited or self._profiles()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dealgraph.api.answer import Row
-from dealgraph.api.grounds import Grounds, Party
+from dealgraph.api.grounds import Grounds, Party, grounds_of
 from dealgraph.api.lists.described import Described
 from dealgraph.api.lists.question import NEWCOMERS, RANKED, Entries, Listed, Question, is_generic, tie
 from dealgraph.errors import MissingDataError
@@ -28,26 +28,33 @@ class _Top:
 
 def lists(question: Question, companies: list[Row]) -> list[Listed]:
     published, found = question.published, dict[int, Listed]()
-    grounds, rows = Grounds(published), {}
+    grounds, rows = grounds_of(published.ranker), {}
     for at, company in enumerate(companies):
         try:
             rows[at] = published.known_row(company)
         except MissingDataError as error:
             found[at] = error
     asked, allowed = np.array(list(rows.values()), int), _allowed(question)
+    grounds.prepare(asked[:0], asked)
     tops = []
     for at, row, scored in zip(rows, asked, _scored(question, asked), strict=True):
         question.note_if_gone(row, companies[at]["name"])
-        tops.append(_top(question, grounds, grounds.party(row), companies[at], scored, allowed, asked[:0]))
+        tops.append(_top(question, grounds, grounds.party(row), scored, allowed, asked[:0]))
     ones = np.repeat(asked, [len(top.others) for top in tops])
     others = np.concatenate([asked[:0], *(top.others for top in tops)])
-    effects = iter(published.ranker.effects(*((ones, others) if question.as_acquirer else (others, ones))))
+    pairs = (ones, others) if question.as_acquirer else (others, ones)
+    grounds.prepare(*pairs)
+    effects = iter(published.ranker.effects(*pairs))
     found |= {at: _entries(question, grounds, top, effects) for at, top in zip(rows, tops, strict=True)}
     return [found[at] for at in range(len(companies))]
 
 
 def described(question: Question, company: Described) -> Entries:
-    ranker, grounds, candidates = question.published.ranker, Grounds(question.published), _candidates(question)
+    ranker, grounds, candidates = (
+        question.published.ranker,
+        grounds_of(question.published.ranker),
+        _candidates(question),
+    )
     choice = ranker.choice
 
     def terms(others: Indices) -> dict[str, Floats]:
@@ -69,7 +76,7 @@ def described(question: Question, company: Described) -> Entries:
         shares = scores(candidates) + choice.prior(candidates) + np.log(choice.seen.max() / total)
     idle = np.flatnonzero(ranker.column("newcomer") & (not question.as_acquirer))
     fit = sum((values for name, values in terms(idle).items() if ranker.is_business(name)), np.zeros(len(idle)))
-    top = _top(question, grounds, company.party, {"id": None}, (shares, fit), _allowed(question), company.like)
+    top = _top(question, grounds, company.party, (shares, fit), _allowed(question), company.like)
     own = terms(top.others) | ({} if question.as_acquirer else ranker.priors(top.others))
     return _entries(question, grounds, top, iter(ranker.by_theme(own, len(top.others))))
 
@@ -96,9 +103,7 @@ def _scored(question: Question, asked: Indices) -> Iterator[_Scored]:
             yield from zip(logs, ranker.business_fit(rows), strict=True)
 
 
-def _top(
-    question: Question, grounds: Grounds, asked: Party, company: Row, scored: _Scored, allowed: Flags, barred: Indices
-) -> _Top:
+def _top(question: Question, grounds: Grounds, asked: Party, scored: _Scored, allowed: Flags, barred: Indices) -> _Top:
     published, candidates = question.published, _candidates(question)
     ranker, allowed = published.ranker, allowed.copy()
     allowed[barred] = False
@@ -120,7 +125,7 @@ def _top(
         if len(places) > (spare := 2 * count + 10):  # some may turn out to have been joined since
             places = places[everyone >= np.partition(everyone, -spare)[-spare]]
         places = places[np.argsort(-scores[places], kind="stable")[:spare]]
-        for place in places[published.distinct(candidates[places], company)][:count]:
+        for place in places[published.distinct(candidates[places], asked.row)][:count]:
             target = candidates[place] if question.as_acquirer else asked.row
             has_odds = asked.row is not None and ranker.column("has_odds")[target]
             others.append(candidates[place])

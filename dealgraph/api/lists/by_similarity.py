@@ -28,7 +28,7 @@ def _list(question: Question, company: Row) -> Entries:
     others, scores = fitted.ranked(firm, question.as_acquirer, basis)
     kept = published.on_rows(question.wanted)[others]
     others, scores = others[kept], scores[kept]
-    kept = published.distinct(others, company)
+    kept = published.distinct(others, firm)
     others, everyone = others[kept][: question.top], scores[kept]
 
     if not len(others):

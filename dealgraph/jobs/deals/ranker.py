@@ -17,7 +17,7 @@ from dealgraph.models.ranker.signals import Scorer, Signal
 from dealgraph.storage import read_json, write_json
 
 ACTIVITY, MEANS = "deal activity", "buyer's size"  # the themes of a buyer's own traits
-_PAIRS_AT_ONCE = 400
+_PAIRS_AT_ONCE = 200
 _SIGNALS = {kind.__name__: kind for kind in get_args(Signal)}
 _SPARSE = ("data", "indices", "indptr")
 
@@ -44,7 +44,7 @@ def save(
     write_json(folder / "ranker.json", {**about, **layout})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Ranker:
     """Reads each part when it is first needed. Companies are rows of `market`."""
 
@@ -62,21 +62,18 @@ class Ranker:
 
     def table(self, name: str) -> pl.DataFrame:
         if name not in self._tables:
-            self._tables[name] = pl.read_parquet(self.folder / f"{name}.parquet", glob=False)
+            self._tables[name] = pl.read_parquet(self.folder / f"{name}.parquet", glob=False).rechunk()
         return self._tables[name]
 
-    def column(self, name: str) -> Any:
-        """Of the table `companies`."""
-        if (key := ("companies", name)) not in self._columns:
-            self._columns[key] = self.table("companies")[name].to_numpy()
-        return self._columns[key]
+    def column(self, name: str, table: str = "companies") -> Any:
+        if (table, name) not in self._columns:
+            self._columns[table, name] = self.table(table)[name].to_numpy()
+        return self._columns[table, name]
 
-    def rows_of(self, table: str, column: str, company: int | None) -> pl.DataFrame:
-        """Of a table that is sorted by `column`."""
-        if (key := (table, column)) not in self._columns:
-            self._columns[key] = self.table(table)[column].to_numpy()
-        first, end = (0, 0) if company is None else np.searchsorted(self._columns[key], [company, company + 1])
-        return self.table(table).slice(first, end - first)
+    def span(self, table: str, column: str, company: int | None) -> slice:
+        """A company's rows, in a table that is sorted by `column`."""
+        ends = (0, 0) if company is None else self.column(column, table).searchsorted([company, company + 1])
+        return slice(*map(int, ends))
 
     def _array(self, name: str) -> Any:
         if shape := self.about["shapes"].get(name):

@@ -57,7 +57,7 @@ class Choice:
                 values = signal(rows)
                 values *= weight
                 total += values
-            total[_same(rows, buyers)] = -np.inf
+            total[rows[:, None] == buyers] = -np.inf
             return total
 
         return block
@@ -78,12 +78,6 @@ class Choice:
             scores = self.against(buyers)(rows) + self.offsets(rows, against_panel(rows))[:, None]
             found[pairs] = scores[place[pairs] - part.start, column]
         return found
-
-
-def _same(targets: Indices, buyers: Indices) -> tuple[Indices, Indices]:
-    rows = np.flatnonzero(np.isin(targets, buyers))
-    row, column = np.nonzero(targets[rows, None] == buyers)
-    return rows[row], column
 
 
 def blocks(targets: int, buyers: int) -> list[slice]:

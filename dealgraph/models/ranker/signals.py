@@ -11,11 +11,15 @@ from dealgraph.models.mass import sapling
 from dealgraph.models.pairs import Floats, Indices
 
 _BEND = 0.55
+_SMALL = 500_000  # cells
 Singles = NDArray[np.float32]
 Scorer = Callable[[Indices], Singles]  # from targets to a new block, with a row for each and a column for each buyer
 
 
 def _products(buyers: csr_array, targets: csr_array) -> Scorer:
+    if buyers.shape[0] * buyers.shape[1] <= _SMALL:  # a few buyers, as on a list of targets or in its reasons
+        dense = buyers.toarray().T.copy()
+        return lambda rows: (targets @ dense)[rows] if 4 * len(rows) > targets.shape[0] else targets[rows] @ dense
     by_label = buyers.T.tocsr()
 
     def block(rows: Indices) -> Singles:
@@ -84,7 +88,8 @@ class Cosine:
         theirs = self.buyers[buyers]
 
         def block(rows: Indices) -> Singles:
-            values: Singles = self.targets[rows] @ theirs.T
+            most = 4 * len(rows) > len(self.targets)  # then gathering them costs more than the product
+            values: Singles = (self.targets @ theirs.T)[rows] if most else self.targets[rows] @ theirs.T
             above = np.maximum(values, 0)
             values -= np.multiply(above, _BEND * above, out=above)
             return values
