@@ -23,7 +23,7 @@ from measuring import DATA, report
 
 from dealgraph import DealGraph
 
-CLIENTS, COMPANIES, WARM_UP = 16, 800, 200
+CLIENTS, COMPANIES, WARM_UP = 16, 320, 100
 SOURCES = ("patent-study", "crunchbase-2015")
 CURRENT = "MATCH (r:Run {job: $job, current: true}) MATCH (:Company {id: $id})"
 # For each answer: its address, its job, and Cypher that gives the same companies.

@@ -31,12 +31,15 @@ def demo(
                 (list_views.buyers, lists.buyers(graph, target, top=3)),
                 (list_views.acquirers, activity.acquirers(graph, top=3)),
                 (list_views.exits, activity.exits(graph, top=3)),
-                (news.network_view, networks.network(graph, buyer, top=3)),
+                # Without spaCy's model, the news names nobody.
+                *([] if loaded.errors else [(news.network_view, networks.network(graph, buyer, top=3))]),
                 (news.outlook_view, outlooks.outlook(graph, buyer)),
             ]
             pair = explanation.explain(graph, buyer, target)
         output.heading("A fictional market, loaded from files")
         views.loaded(loaded)
+        for error in loaded.errors:
+            output.say(error, "yellow")
         output.heading("Jobs")
         views.columns("job", "as_of", "status", "seconds")(refreshed)
         for view, answer in highlights:
