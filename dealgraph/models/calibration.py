@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq, minimize
-from scipy.special import expit
+from scipy.special import expit, pdtr
 
 from dealgraph.models.pairs import Flags, Floats
 
@@ -32,10 +32,16 @@ def agree(expected: float, observed: float) -> bool:
 def holds(probabilities: Floats, happened: Flags, total: float | None = None) -> bool:
     """Whether one trial, with enough events, gives no reason to doubt the deciles or the `total` forecast for it."""
     events = int(happened.sum())
-    counts = [(row["expected"], row["observed"], TOLERANCE) for row in deciles(probabilities, happened)]
-    counts += [] if total is None else [(total, events, LEVEL_TOLERANCE)]
-    near = (abs(observed - expected) <= by * expected + 2 * np.sqrt(expected) + 1 for expected, observed, by in counts)
-    return events >= FEWEST_EVENTS and all(near)
+    each = all(
+        _plausible(row["expected"], row["observed"], TOLERANCE, 0.0025) for row in deciles(probabilities, happened)
+    )
+    return events >= FEWEST_EVENTS and each and (total is None or _plausible(total, events, LEVEL_TOLERANCE, 0.025))
+
+
+def _plausible(expected: float, observed: float, tolerance: float, tail: float) -> bool:
+    """Whether some Poisson mean within the tolerance leaves the count outside both tails."""
+    at_most, fewer = pdtr(observed, (1 - tolerance) * expected), pdtr(observed - 1, (1 + tolerance) * expected)
+    return bool(at_most > tail and not fewer > 1 - tail)
 
 
 def held_out(events: Sequence[int]) -> int:

@@ -2,22 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from dealgraph.jobs.buyers import YEAR_DAYS
-from dealgraph.jobs.deals import labels
+from dealgraph.jobs.deals import labels, peers
 from dealgraph.jobs.deals.fit import Fit
+from dealgraph.jobs.deals.peers import NEVER, Columns, Rates
 from dealgraph.jobs.deals.scene import Scene
-from dealgraph.models.pairs import Floats, Indices
 from dealgraph.models.ranker.signals import Singles, unit
 
-Columns = dict[str, Any]  # of arrays
-NEVER = 50  # years since something that never happened
 _ROUND_TYPES = {
     "seed": "seed",
     "angel": "angel",
@@ -27,7 +22,6 @@ _ROUND_TYPES = {
     "grant": "grant|crowd|assistance",
     "listed": "ipo|secondary",
 }
-_NICHES = 200
 _age = pl.col("age")
 
 
@@ -51,13 +45,13 @@ def of(fit: Fit) -> Traits:
     """For the odds of buying and of being bought. A trait from a blank field of a profile is NaN."""
     scene = fit.scene
     deals, funding = _deals(scene), _funding(scene)
-    rates = _rates(scene, deals)
+    rates = peers.rates(scene, deals)
     return Traits.of(
         {
             "deals": deals,
             "funding": funding,
             "categories": _sector(fit, rates),
-            "location": _by_label(scene, "country", rates) | _by_label(scene, "region", rates),
+            "location": peers.by_label(scene, "country", rates) | peers.by_label(scene, "region", rates),
             "patents": _patents(fit, rates),
             "investors": _investors(fit, rates),
             "news": _news(scene),
@@ -170,65 +164,13 @@ def _funding(scene: Scene) -> Columns:
     }
 
 
-Rates = dict[str, tuple[Floats, Floats]]
-
-
-def _rates(scene: Scene, deals: Columns) -> Rates:
-    """For each company, what happened to it lately and what would be usual, up to a factor."""
-    seen = (scene.deals_day - scene.companies["date"]).dt.total_days().fill_null(0).to_numpy().clip(0) / YEAR_DAYS
-    bought = deals["sold"] < NEVER
-    until = np.where(bought, deals["sold"], 0)
-    watched = scene.dated * (np.exp(-until / 3) - np.exp(-seen / 3)).clip(0)
-    watched *= watched > 0.005  # a company that enters the files by being bought was never watched
-    repeats = scene.total(scene.deals, "acquirer", (-_age / 2).exp().filter(_age < _age.max()).sum())
-    rounds = scene.totals(scene.rounds, "company", new=(-_age / 0.7).exp().sum(), old=(-_age / 5).exp().sum())
-    return {
-        "exits": (bought * (watched > 0) * np.exp(-until / 3), watched * (0.3 + np.log1p(scene.raised))),
-        "demand": (bought * np.exp(-until / 2), (watched > 0) * 1.0),
-        "funding": (rounds["new"], rounds["old"]),
-        "pace": (deals["activity 0.5"], deals["activity 2"]),
-        "repeats": (repeats, -np.expm1(-deals["first_deal"] / 2) * np.sqrt(deals["deals"])),
-    }
-
-
-def _lifts(rows: Indices, members: csr_array | Singles, rates: Rates, doubt: float) -> dict[str, Floats]:
-    """For each rate and each column of `members`, which holds `rows`: the log of observed over usual, shrunk to 0."""
-    found = {}
-    for name, pair in rates.items():
-        happened, expected = (values[rows].astype(members.dtype) @ members for values in pair)
-        found[name] = np.log((happened + doubt) / (expected * happened.sum() / max(expected.sum(), 1e-12) + doubt))
-    return found
-
-
-def _by_label(scene: Scene, name: str, rates: Rates, blank: float = np.nan) -> Columns:
-    rows = scene.labels[name].matrix
-    means, held = labels.unit_rows(rows, 1), np.diff(rows.indptr) > 0
-    existing = np.flatnonzero(scene.exists)
-    by_label = _lifts(existing, rows[existing], rates, 4) | {"size": np.log1p(scene.exists @ rows)}
-    return {f"{name} {rate}": np.where(held, means @ values, blank) for rate, values in by_label.items()}
-
-
-def _by_niche(scene: Scene, own: Singles, rates: Rates, **placed: Singles) -> Columns:
-    """Niches smooth over rare labels: each is centred on one company of the embedding `own`, and has soft edges."""
-    known = np.flatnonzero(own.any(axis=1) & scene.exists)
-    centres = own[known[:: len(known) // _NICHES + 1]] if len(known) else own[:1] * 0
-    found: Columns = {}
-    for name, vectors in placed.items():
-        rows = np.flatnonzero(vectors.any(axis=1) & scene.exists)
-        shares = softmax(6 * vectors[rows] @ centres.T, axis=1)
-        for rate, values in _lifts(rows, shares, rates, 1).items():
-            found[f"{name} {rate}"] = np.full(len(scene), np.nan)
-            found[f"{name} {rate}"][rows] = shares @ values
-    return found
-
-
 def _sector(fit: Fit, rates: Rates) -> Columns:
     scene = fit.scene
-    found = _by_label(scene, "categories", rates) | _by_label(scene, "words", rates, 0)
+    found = peers.by_label(scene, "categories", rates) | peers.by_label(scene, "words", rates, 0)
     own = fit.embedded * ~np.isnan(found["categories size"])[:, None]
     name = scene.companies["name"].str
     return found | {
-        **_by_niche(scene, own, rates, niche=own, interests=unit(fit.interests)),
+        **peers.by_niche(scene, own, rates, niche=own, interests=unit(fit.interests)),
         "focus": np.linalg.norm(fit.interests - fit.embedded, axis=1) / scene.purchases.sum(axis=1).clip(1e-9),
         "name": name.len_chars().to_numpy(),
         "words": name.count_matches(" ").to_numpy(),
@@ -238,7 +180,7 @@ def _sector(fit: Fit, rates: Rates) -> Columns:
 def _patents(fit: Fit, rates: Rates) -> Columns:
     scene, own = fit.scene, fit.embedded_technologies
     lately = scene.snapshot.table("patents").filter(pl.col("date").dt.offset_by("2y") > pl.col("date").max())
-    niches = _by_niche(scene, own, {rate: rates[rate] for rate in ("exits", "repeats")}, technology=own)
+    niches = peers.by_niche(scene, own, {rate: rates[rate] for rate in ("exits", "repeats")}, technology=own)
     return {name: np.nan_to_num(values) for name, values in niches.items()} | {
         "patents": scene.patents.matrix.sum(axis=1),
         "technologies": np.diff(scene.patents.matrix.indptr),
@@ -248,7 +190,7 @@ def _patents(fit: Fit, rates: Rates) -> Columns:
 
 def _investors(fit: Fit, rates: Rates) -> Columns:
     backers = fit.backers
-    record = _lifts(np.arange(len(fit.scene)), backers, {"exits": rates["exits"]}, 4)["exits"]
+    record = peers.lifts(np.arange(len(fit.scene)), backers, {"exits": rates["exits"]}, 4)["exits"]
     return {
         "investors": backers.sum(axis=1),
         "investors' exits": labels.unit_rows(backers, 1) @ record,

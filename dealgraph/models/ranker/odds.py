@@ -16,7 +16,7 @@ from dealgraph.models.ranker.signals import Singles
 FEWEST_EVENTS = 15
 LINEAR_SHARE = 0.2
 MEMORY_YEARS = 3  # a year's weight falls by e in this time
-_EVENTS_FOR_A_LEVEL = 200
+_EVENTS_FOR_A_LEVEL = 25
 _QUIET_A_YEAR = 8_000  # companies to which nothing happened; more are sampled
 _TREES = {
     "objective": "binary",
@@ -111,9 +111,9 @@ class Forecaster:
             return None
         curve, calibrated = Curve(), False
         if trial:
-            traits, happened = _joined(years[:held])
-            logits = trial.logits(traits)
-            total = _levelled(curve, trial, years[held:])(logits).sum()
+            each = [trial.logits(year.traits) for year in years[:held]]
+            total = sum(_levelled(curve, trial, years[at + 1 :])(logits).sum() for at, logits in enumerate(each))
+            logits, happened = np.concatenate(each), np.concatenate([year.happened for year in years[:held]])
             curve = Curve.fit(logits, happened)
             calibrated = calibration.holds(curve(logits), happened, total)
         return cls(odds, _levelled(curve, odds, years), calibrated)
@@ -122,15 +122,12 @@ class Forecaster:
         return self.curve(self.odds.logits(traits))
 
 
-def _joined(years: Sequence[Year]) -> tuple[Singles, Flags]:
-    return np.concatenate([year.traits for year in years]), np.concatenate([year.happened for year in years])
-
-
 def _levelled(curve: Curve, odds: Odds, years: Sequence[Year]) -> Curve:
     """To the latest years."""
     enough = int(np.searchsorted(np.cumsum([year.happened.sum() for year in years]), _EVENTS_FOR_A_LEVEL))
-    traits, happened = _joined(years[: enough + 1])
-    return curve.levelled(odds.logits(traits), happened)
+    latest = years[: enough + 1]
+    logits = np.concatenate([odds.logits(year.traits) for year in latest])
+    return curve.levelled(logits, np.concatenate([year.happened for year in latest]))
 
 
 def _rows(years: Sequence[Year]) -> tuple[Singles, Flags, Floats, Floats]:
