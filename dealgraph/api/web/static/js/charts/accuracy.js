@@ -1,11 +1,12 @@
 // A backtest: each model beside the baseline, and whether its probabilities came true.
 
 import { h } from "../dom.js";
-import { money, number, percent } from "../format.js";
+import { number, percent } from "../format.js";
 import { dot, line, PERCENTS, plot, ticks } from "./plot.js";
 
 export function intervals(rows, metric, baseline) {
-  const models = rows.filter((row) => row[metric] != null).sort((a, b) => b[metric] - a[metric]);
+  const isError = /(^|_)m[as]e$/.test(metric);
+  const models = rows.filter((row) => row[metric] != null).sort((a, b) => (isError ? -1 : 1) * (b[metric] - a[metric]));
   const ends = (row) => [row[`${metric}_low`] ?? row[metric], row[`${metric}_high`] ?? row[metric]];
   const [low, high] = [Math.min(...models.flatMap(ends)), Math.max(...models.flatMap(ends))];
   const at = (value) => `${3 + (94 * (value - low)) / (high - low || 1)}%`;
@@ -14,9 +15,9 @@ export function intervals(rows, metric, baseline) {
     const [from, to] = ends(row);
     const style = { "--from": at(from), "--to": at(to), "--at": at(row[metric]), "--reference": reference ? at(reference[metric]) : "-100vw" };
     const lane = h("div.lane", { style, title: `95% interval: ${number(from)} to ${number(to)}` }, h("i"), h("b"));
-    return h("li", { class: row === reference ? "baseline" : null }, h("span", {}, row.model), lane, h("strong", {}, high < 10 ? row[metric].toFixed(3) : money(row[metric])));
+    return h("li", { class: row === reference ? "baseline" : null }, h("span", {}, row.model), lane, h("strong", {}, high < 10 ? row[metric].toFixed(3) : number(row[metric])));
   });
-  return h("figure", {}, h("h3", {}, h("code", {}, metric)), h("ul.intervals", {}, marks));
+  return h("figure", {}, h("h3", {}, h("code", {}, metric), isError && h("small", {}, " lower is better")), h("ul.intervals", {}, marks));
 }
 
 export function calibration(model, deciles) {
