@@ -2,19 +2,28 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODEL := en_core_web_sm
 
-.PHONY: demo test lint bench download-model conda-model
+.PHONY: demo test faults wheel lint accuracy bench download-model conda-model
 
 demo: .venv/model
 	$(BIN)/dealgraph demo
 
 test: .venv/model
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+
+faults: .venv/model
+	$(BIN)/pytest tests/faults -m "long or not long"
+
+wheel: .venv/installed
+	$(BIN)/python .ci/check-wheel
 
 lint: .venv/installed
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+accuracy: .venv/model
+	$(BIN)/python benchmarks/accuracy.py
 
 bench: .venv/model
 	$(BIN)/pip install --quiet --editable '.[bench]'
@@ -25,9 +34,9 @@ bench: .venv/model
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	touch $@
 
-# spaCy fetches its model from GitHub. Where that is out of reach, conda-forge has the same package.
+# conda-forge has spaCy's model. Without micromamba, spaCy fetches it from GitHub.
 .venv/model: .venv/installed
-	$(BIN)/pip show --quiet $(MODEL) 2>/dev/null || $(MAKE) download-model || $(MAKE) conda-model
+	$(BIN)/pip show --quiet $(MODEL) 2>/dev/null || $(MAKE) conda-model || $(MAKE) download-model
 	touch $@
 
 download-model:
@@ -36,7 +45,7 @@ download-model:
 	$(BIN)/python -m spacy download $(MODEL)
 
 conda-model:
-	@command -v micromamba >/dev/null || { echo "Cannot fetch $(MODEL). See docs/text.md for other ways."; exit 1; }
+	@command -v micromamba >/dev/null || { echo "No micromamba, so $(MODEL) comes from GitHub. docs/text.md has other ways."; exit 1; }
 	rm -rf .venv/conda
 	micromamba create --quiet --yes --no-deps --prefix "$(CURDIR)/.venv/conda" --channel conda-forge \
 		"spacy-model-$(MODEL)=3.8"

@@ -10,7 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
 from importlib.metadata import version
-from typing import Any
+from typing import Any, cast
 
 from dealgraph.errors import DealGraphError, InputError
 
@@ -30,7 +30,7 @@ class Cluster:
             raise DealGraphError('--cluster needs Dask. Install it with `pip install "dask[distributed]"`.') from error
         self._address = address.rstrip("/")
         with self._explained():
-            self._client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
+            self._client = cast(Any, Client)(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
 
     def close(self) -> None:
         self._client.close()

@@ -33,13 +33,14 @@ def import_(graph: Graph, folder: str | Path, *, take_over: bool = False) -> Ans
         _refuse_unless_empty(workspace, saved)
         if stamp.read(graph).owner in (None, workspace.id):
             stamp.claim(graph)
-        elif not take_over:
+        elif take_over:
+            stamp.take_over(graph)
+        else:
             raise InputError(
                 "The database holds another workspace's graph. Use an empty database or, if that workspace is "
                 "lost, replace its graph with --take-over."
             )
         saved.restore(workspace.home)
-        stamp.take_over(graph)
         sync.bring_up_to_date(graph, Ledger.open(workspace))
     return _summary(saved)
 

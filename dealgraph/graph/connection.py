@@ -28,6 +28,10 @@ class RefusedError(DatabaseError):
     """The database is up, and would not run or finish a statement."""
 
 
+class UnreachableError(DatabaseError):
+    """There is no connection, or it was lost."""
+
+
 @dataclass(frozen=True)
 class Server:
     uri: str
@@ -65,9 +69,9 @@ class Graph:
         engine = self._engine_state
         try:
             return self._session(work)
-        except DatabaseError:
+        except DatabaseError as error:
             self._follow_engine()
-            if engine is None or engine == self._engine_state:
+            if not isinstance(error, UnreachableError) and (engine is None or engine == self._engine_state):
                 raise
         return self._session(work)
 
@@ -131,10 +135,13 @@ class Graph:
         except AuthError as error:
             raise DatabaseError(f"{where} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from error
         except Neo4jError as error:
+            if not self.server:
+                self.engine.check_room()
             raise RefusedError(f"The database refused the statement: {error.message}") from error
         except (ServiceUnavailable, SessionExpired) as error:
             cause = str(error).splitlines()[0].rstrip(":")
-            raise DatabaseError(f"Cannot reach {where}: {cause}. Nothing loaded is lost.") from error
+            cause = "the connection was lost" if "defunct" in cause else cause
+            raise UnreachableError(f"Cannot reach {where}: {cause}. Nothing loaded is lost.") from error
         except DriverError as error:
             raise DatabaseError(f"Cannot use {where}: {error}") from error
 

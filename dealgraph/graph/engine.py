@@ -21,6 +21,7 @@ from dealgraph.storage import read_json
 # Names the data folder, so that a new pin starts empty and is refilled from the ledger.
 VERSION = "26.10.2"
 PATIENCE_SECONDS = 120
+FULL_BYTES = 4 << 20  # of free space; a write that fails may give some back
 
 
 def query_seconds() -> float:
@@ -100,10 +101,16 @@ class Engine:
             time.sleep(0.02)
         process.kill()
         process.wait()
+        self.check_room()
         raise DatabaseError(
             f"The embedded database did not start; {self.log} says why. "
             "If its files are damaged, `dealgraph rebuild` makes them again from the ledger."
         )
+
+    def check_room(self) -> None:
+        """Call it after a failure: the engine does not tell its clients that the disk is full."""
+        if shutil.disk_usage(self.folder).free < FULL_BYTES:
+            raise DatabaseError(f"No space left for the database in {self.folder}. Nothing loaded is lost.")
 
     def stop(self) -> bool:
         """Stop the engine and wait until it is gone. Returns whether it was running."""

@@ -72,7 +72,7 @@ def chances(training: Training, event: str, rows: Indices, without: str | None) 
 
 
 def has_categories(training: Training) -> Flags:
-    return np.diff(training.outset.scene.labels["categories"].matrix.indptr).astype(bool)
+    return np.asarray(np.diff(training.outset.scene.labels["categories"].matrix.indptr), bool)
 
 
 def candidates(training: Training) -> Indices:
