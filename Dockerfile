@@ -1,8 +1,9 @@
 FROM python:3.11-slim AS build
 RUN python -m venv /opt/dealgraph
 ENV PATH=/opt/dealgraph/bin:$PATH PIP_NO_CACHE_DIR=1
-# PyPI's torch brings several gigabytes of GPU libraries, which nothing here uses.
-RUN pip install "torch<2.14" --index-url https://download.pytorch.org/whl/cpu
+# PyPI's torch brings gigabytes of GPU libraries, which nothing here uses. An index of CPU builds saves them.
+ARG TORCH_INDEX=
+RUN pip install "torch<2.14" ${TORCH_INDEX:+--index-url "$TORCH_INDEX"}
 WORKDIR /source
 COPY pyproject.toml hatch_build.py README.md LICENSE ./
 COPY dealgraph dealgraph
