@@ -75,6 +75,10 @@ def test_lists_hide_the_closed_and_the_absorbed_and_say_who_owns_whom(market):
         assert not (sold | {"Startup 6"}) & set(names)
     assert "Sunset Systems" not in set(market.acquirers(top=2000)["company"])
     assert "on no list: the buyer is closed" in market.explain("Sunset Systems", ROBOTS)["reasons"][0][-1]
+    with pytest.raises(PartialError, match="Shuttered has no forecast: it is closed"):
+        market.acquirers("Shuttered")
+    sister = market.cypher("MATCH ({name: 'Buyer 2'})-[:ACQUIRED]->(t) RETURN min(t.name) AS name")["name"][0]
+    assert "Venmore" not in set(market.buyers(sister, top=200)["acquirer"])
     assert "Buyer 2" not in set(market.buyers("Venmore", top=200)["acquirer"])
 
 

@@ -109,3 +109,25 @@ def test_the_sweep_equals_the_dense_formula():
     assert np.exp(choice.pairs(best.buyers.partner, best.buyers.firm)) == pytest.approx(
         np.exp(best.buyers.score), rel=1e-4
     )
+
+
+def test_strays_other_currencies_and_later_deals_do_not_spoil_the_odds(dg, tmp_path, write):
+    dg.ingest(startups.write(tmp_path / "in"))
+    dg.refresh("deals")
+    before, best = dg.exits(top=2000).set_index("company")["probability"], dg.targets("Buyer 3")["target"][0]
+    accounts = "".join(f"Firm {n},{2005 + n % 9},5,EUR\n" for n in range(2500))
+    write("a.csv", f"company,fiscal_year,revenue,currency\n{accounts}")
+    write("r.csv", "company,date,amount,currency\n=1+1,2024-11-01,900,EUR\n")
+    write("d.csv", f"acquirer,target,date\nBuyer 7,{best},2014-12-29\n")
+    dg.ingest([tmp_path / "in" / name for name in ("a.csv", "r.csv", "d.csv")])
+    assert best not in set(dg.targets("Buyer 3")["target"])
+    dg.refresh("deals")
+    after = dg.exits(top=5000).set_index("company")
+    assert after["probability"].reindex(before.index).sum() == pytest.approx(before.sum(), rel=0.2)
+    assert after["raised"].isna()["=1+1"]
+
+
+def test_with_deals_alone_the_shares_of_a_closed_circle_of_buyers_add_up(dg, tmp_path):
+    dg.ingest(startups.write(tmp_path / "in") / "deals.csv")
+    dg.refresh("deals")
+    assert dg.buyers("Buyer 3", top=1000)["score"].sum() > 0.85

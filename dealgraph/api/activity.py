@@ -119,13 +119,14 @@ def _ranked(
         company=directory.companies["name"], wanted=chosen.passing(reading, run, notes)
     )
     table = table.join(profiles, on="id", maintain_order="left")
-    listed = pl.col("for_sale" if columns is _EXITS else "can_buy") | pl.col("id").is_in(list(named))
-    table = table.filter(listed).with_row_index("rank", 1)
-    rows = table.filter("wanted", pl.col("id").is_in(list(named))) if named else table.filter("wanted").head(top)
-    forecast = set(table["id"].filter(table["id"].is_in(list(named))))
-    errors += [
-        f"{named[id_]} has no forecast: the run of {run.as_of} {lacking}." for id_ in named if id_ not in forecast
-    ]
+    listed, asked = pl.col("for_sale" if columns is _EXITS else "can_buy"), pl.col("id").is_in(list(named))
+    problems = dict.fromkeys(named, f"the run of {run.as_of} {lacking}")
+    for id_, is_listed, wanted, name in table.filter(asked).select("id", listed, "wanted", "company").iter_rows():
+        problems[id_] = "" if is_listed else "it is closed, or has been bought"
+        notes += [f"{name} does not pass the filters."] * (is_listed and not wanted)
+    errors += [f"{named[id_]} has no forecast: {why}." for id_, why in problems.items() if why]
+    table = table.filter(listed).with_row_index("rank", 1).filter("wanted")
+    rows = table.filter(asked) if named else table.head(top)
     rows = rows.with_columns(company_id="id", probability="value", as_of=run.as_of).select(columns)
     return Answer(columns, rows.to_dicts(), notes, errors)
 

@@ -33,7 +33,7 @@ def explain(graph: Graph, acquirer: str, target: str, *, report: str | Path | No
         "target": bought["name"],
         "target_id": bought["id"],
     }
-    row |= dict.fromkeys(("mass", "lightgcn", "probability", "score", "base", "buyer_rank", "rank", "basis"))
+    row |= dict.fromkeys(("mass", "lightgcn", "probability", "share", "score", "base", "buyer_rank", "rank", "basis"))
     row |= {name: [] for name in ("reasons", "evidence", "contributions", "precedents")}
     run, notes = best.run, reading.notes(best.run)
     for name, add in (("mass", _mass), ("lightgcn", _lightgcn)):

@@ -179,8 +179,10 @@ class Grounds:
             other, day = made[int(near.argmax())]
             trade = self._rarest(other.categories, 2) or "a like name"
             return f"bought {other.name} ({trade}) in {day.year}, a related business"
-        unshared = buyer.categories and not buyer.categories & target.categories
-        return f"works in a related field: {self._rarest(buyer.categories)}" if unshared else None
+        if not buyer.categories or not target.categories or buyer.categories & target.categories:
+            return None
+        ours, theirs = (self._rarest(party.categories, 2) for party in (buyer, target))
+        return f"related fields: the buyer's {ours} and the target's {theirs}"
 
     def _own(self, buyer: Party, target: Party, helps: bool) -> str | None:
         if shared := buyer.categories & target.categories:
@@ -215,7 +217,7 @@ class Grounds:
             return f"the target {size}, against the buyer's {self._sum(own)}"
         made = self.purchases(buyer)
         alike = sum(each.target.stage == target.stage for each in made)
-        if target.stage is None or not made or (helps and not alike):
+        if target.stage is None or not made or (helps and alike < min(2, len(made) / 8)):
             return None
         stage = _STAGES[target.stage].format(*map(self._sum, self.ranker.about["stages"]))
         if len(made) == 1:

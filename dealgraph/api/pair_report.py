@@ -31,7 +31,7 @@ def page(answer: Answer, parties: list[Row], run: Run) -> str:
 def _summary(row: Row) -> list[str]:
     sentences: dict[str, Callable[[float], str]] = {
         "buyer_rank": lambda rank: f"{row['acquirer']} is number {rank:,} among the target's earlier buyers.",
-        "score": lambda share: f"The ranker gives it a share of {percent(share)} among all possible buyers.",
+        "share": lambda share: f"The ranker gives it a share of {percent(share)} among all possible buyers.",
         "probability": lambda chance: f"The chance of this deal within 12 months is {percent(chance)}.",
         "mass": lambda score: f"Their MASS score on {row['basis']} is {score:.3g}.",
     }
@@ -62,7 +62,7 @@ def _waterfall(row: Row) -> str:
         levels.append(levels[-1] + each["effect"])
     low, scale = min(levels), _BAR / (max(levels) - min(levels))
     blank = dict.fromkeys(("signal", "factor", "", "facts", "source"))
-    rows = [blank | {"signal": "the average earlier buyer", "factor": f"{100 * row['base']:.2g}%"}]
+    rows = [blank | {"signal": "the average earlier buyer", "factor": row["share"] and f"{100 * row['base']:.2g}%"}]
     for each, start in zip(row["contributions"], levels, strict=False):
         effect = each["effect"]
         x, width = (min(start, start + effect) - low) * scale, max(abs(effect) * scale, 1)
@@ -70,4 +70,8 @@ def _waterfall(row: Row) -> str:
         drawn = Markup(f'<svg width="{_BAR + 1}" height="14" style="max-width: none" aria-hidden="true">{bar}</svg>')
         cells = (each["signal"], f"× {math.exp(effect):,.2f}", drawn, each["text"], _small(each["origins"]))
         rows.append(dict(zip(blank, cells, strict=True)))
-    return table([*rows, blank | {"signal": row["acquirer"], "factor": percent(row["score"])}], list(blank), "prose")
+    return table(
+        [*rows, blank | {"signal": row["acquirer"], "factor": row["share"] and percent(row["share"])}],
+        list(blank),
+        "prose",
+    )

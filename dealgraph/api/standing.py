@@ -17,12 +17,12 @@ from dealgraph.storage import fingerprint, replacing
 SIZES = ("raised", "last_round", "largest_deal")
 COLUMNS = ("website", "country", "status", "owner", "owner_since", "last_deal", "sponsor", *SIZES, "currency")
 _READS = [element.name for table in (*market.READS, "rounds") for element in ELEMENTS_OF[table]]
-_VERSION = 2  # raise it when the same graph gives another table
+_VERSION = 3  # raise it when the same graph gives another table
 _KEPT = 3
 
 
 def of(reading: Reading, run: runs.Run) -> pl.DataFrame:
-    """`id`, `can_buy`, `for_sale` and `COLUMNS` for the companies of the directory, in its order.
+    """`id`, `owner_id`, `can_buy`, `for_sale` and `COLUMNS` for the companies of the directory, in its order.
 
     They are as far as `run` could know them.
     """
@@ -56,15 +56,19 @@ def _table(snapshot: Snapshot) -> pl.DataFrame:
     owners = owners.unique("id", keep="last").join(companies.select(by="id", owner="name"), on="by")
     rounds = snapshot.table("rounds").sort("date", "amount").group_by(id="company")
     for found in (
-        owners.select("id", "owner", owner_since="date"),
+        owners.select("id", "owner", owner_id="by", owner_since="date"),
         deals.group_by(id="acquirer").agg(last_deal=pl.col("date").max(), largest_deal=price.max()),
-        rounds.agg(raised=pl.when(amount.max() > 0).then(amount.sum()), last_round=amount.last()),
+        rounds.agg(
+            raised=pl.when(amount.max() > 0, amount.count() == pl.col("amount").count()).then(amount.sum()),
+            last_round=amount.last(),
+        ),
     ):
         companies = companies.join(found, on="id", how="left", maintain_order="left")
     return companies.select(
         "id",
         "country",
         "owner",
+        "owner_id",
         "owner_since",
         "last_deal",
         *SIZES,

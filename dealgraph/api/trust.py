@@ -25,6 +25,8 @@ def note(workspace: Workspace, task: str, model: str) -> str:
     for result in (results[each] for each in tasks if each in results):
         rows, (metric, words) = {row["model"]: row for row in result["rows"]}, _TELLING[result["task"]]
         if model in rows:
+            if "mrr" in rows[model] and rows[result["baseline"]][metric] > 0.8:  # so few candidates that all are on top
+                metric, words = "mrr", "had a mean reciprocal rank of {:.2f}, against {:.2f} for {}"
             figures = words.format(rows[model][metric], rows[result["baseline"]][metric], result["baseline"])
             return f"In this workspace's last `backtest {result['task']}` ({result['years']}), {model} {figures}."
     task = "patents" if model == "lightgcn" else task

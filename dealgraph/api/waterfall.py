@@ -47,6 +47,7 @@ def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
     return {
         "probability": share * float(ranker.column("bought")[rows[1]]) if has_odds else None,
         "score": share,
+        "share": share if ranker.about["calibrated"]["choice"] else None,
         "base": float(share / np.exp(sum(each["effect"] for each in contributions))),
         "buyer_rank": pair.buyer_rank(),
         "reasons": grounds.reasons(pair.buyer, pair.target, effects, of_target=False) + pair.bars(),

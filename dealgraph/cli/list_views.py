@@ -19,7 +19,7 @@ def _about(row: Row, name: str, *, as_buyer: bool) -> str:
     place = [re.sub(r"^https?://(www\.)?|/$", "", row["website"] or "")[:40], row["country"], status]
     if as_buyer:
         largest = row["largest_deal"] and f"largest {money(row['largest_deal'], row['currency'])}"
-        past = [row["last_deal"] and f"last deal {row['last_deal']:%Y-%m}", largest]
+        past = [row["last_deal"] and f"last deal {row['last_deal']:%Y}", largest]
     else:
         past = [row["last_round"] and f"last round {money(row['last_round'], row['currency'])}"]
     lines = [
@@ -82,9 +82,10 @@ def exits(answer: Answer) -> None:
 def explanation(answer: Answer) -> None:
     row = dict(answer.rows[0])
     steps, precedents, base = row.pop("contributions"), row.pop("precedents"), row.pop("base")
-    output.record(row | {name: row[name] and percent(row[name]) for name in ("probability", "score")})
+    output.record(row | {name: row[name] and percent(row[name]) for name in ("probability", "share")} | {"score": None})
     if steps:
-        output.heading(f"From the average earlier buyer's share of {100 * base:.2g}% to {percent(row['score'])}")
+        shares = f"'s share of {100 * base:.2g}%" if row["share"] else ""
+        output.heading(f"Against the average earlier buyer{shares}")
         rows = [each | {"factor": f"x {math.exp(each['effect']):,.2f}", "facts": each["text"]} for each in steps]
         output.table(rows, ("signal", "factor", "facts", "origins"), spaced=True)
     if precedents:

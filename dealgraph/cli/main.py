@@ -1,5 +1,6 @@
 """The `dealgraph` command. Commands import the API only when they run, so that `--help` is quick."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -22,6 +23,8 @@ for commands in (demo.app, upkeep.app, listing.app, asking.app, news.app, servin
 
 
 def main() -> None:
+    # On a busy machine, OpenMP's spinning threads make LightGCN ten times slower.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # The driver imports pandas and pyarrow if it can, for conversions that no command uses, and that is a
     # third of the time of an answer. So they are hidden while it loads.
     if "--help" not in sys.argv:

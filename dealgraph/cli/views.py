@@ -63,6 +63,7 @@ def backtest(answer: Answer) -> None:
     ]
     output.table(rows, ["model", *headline])
     others = [name for name in answer.columns[1:] if name.removesuffix("_low").removesuffix("_high") not in headline]
+    others = [name for name in others if any(row.get(name) is not None for row in answer.rows)]
     for at in range(0, len(others), 3):
         print()
         rounded = [{k: figure(v) if isinstance(v, float) else v for k, v in row.items()} for row in answer.rows]

@@ -21,7 +21,7 @@ def _list(question: Question, company: Row) -> Entries:
     found = []
     for other, link in sorted(links.items(), key=lambda pair: pair[1].get(rank) or 0):
         place = reading.directory.companies["id"].search_sorted(other)
-        if link.get(rank) and question.wanted[place] and question.basis in (None, link.get("basis")):
+        if link.get(rank) and question.listable[place] and question.basis in (None, link.get("basis")):
             details = {name: link.get(name) for name in ("score", "probability", "basis")}
             found.append((place, details | {"reasons": [f"shares {each}" for each in link.get("shared", [])]}))
     return found[: question.top]

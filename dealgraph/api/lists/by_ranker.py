@@ -10,7 +10,7 @@ from dealgraph.api.grounds import Grounds, Party, grounds_of
 from dealgraph.api.lists.described import Described
 from dealgraph.api.lists.question import NEWCOMERS, RANKED, Entries, Listed, Question, is_generic, tie
 from dealgraph.errors import MissingDataError
-from dealgraph.models.pairs import Flags, Floats, Indices
+from dealgraph.models.pairs import Floats, Indices
 from dealgraph.models.ranker.choice import blocks
 
 GOOD_FIT = 0.7  # what the two do must double the share of a buyer with no deal
@@ -34,12 +34,12 @@ def lists(question: Question, companies: list[Row]) -> list[Listed]:
             rows[at] = published.known_row(company)
         except MissingDataError as error:
             found[at] = error
-    asked, allowed = np.array(list(rows.values()), int), _allowed(question)
+    asked = np.array(list(rows.values()), int)
     grounds.prepare(asked[:0], asked)
     tops = []
     for at, row, scored in zip(rows, asked, _scored(question, asked), strict=True):
         question.note_if_gone(row, companies[at]["name"])
-        tops.append(_top(question, grounds, grounds.party(row), scored, allowed, asked[:0]))
+        tops.append(_top(question, grounds, grounds.party(row), scored, asked[:0]))
     ones = np.repeat(asked, [len(top.others) for top in tops])
     others = np.concatenate([asked[:0], *(top.others for top in tops)])
     pairs = (ones, others) if question.as_acquirer else (others, ones)
@@ -76,7 +76,7 @@ def described(question: Question, company: Described) -> Entries:
         shares = scores(candidates) + choice.prior(candidates) + np.log(choice.seen.max() / total)
     idle = np.flatnonzero(ranker.column("newcomer") & (not question.as_acquirer))
     fit = sum((values for name, values in terms(idle).items() if ranker.is_business(name)), np.zeros(len(idle)))
-    top = _top(question, grounds, company.party, (shares, fit), _allowed(question), company.like)
+    top = _top(question, grounds, company.party, (shares, fit), company.like)
     own = terms(top.others) | ({} if question.as_acquirer else ranker.priors(top.others))
     return _entries(question, grounds, top, iter(ranker.by_theme(own, len(top.others))))
 
@@ -84,11 +84,6 @@ def described(question: Question, company: Described) -> Entries:
 def _candidates(question: Question) -> Indices:
     ranker = question.published.ranker
     return ranker.for_sale if question.as_acquirer else ranker.listable
-
-
-def _allowed(question: Question) -> Flags:
-    published = question.published
-    return published.on_rows(question.wanted) & published.market.candidates(question.as_acquirer)
 
 
 def _scored(question: Question, asked: Indices) -> Iterator[_Scored]:
@@ -103,13 +98,10 @@ def _scored(question: Question, asked: Indices) -> Iterator[_Scored]:
             yield from zip(logs, ranker.business_fit(rows), strict=True)
 
 
-def _top(question: Question, grounds: Grounds, asked: Party, scored: _Scored, allowed: Flags, barred: Indices) -> _Top:
+def _top(question: Question, grounds: Grounds, asked: Party, scored: _Scored, barred: Indices) -> _Top:
     published, candidates = question.published, _candidates(question)
-    ranker, allowed = published.ranker, allowed.copy()
+    ranker, allowed = published.ranker, question.allowed(asked.row)
     allowed[barred] = False
-    if asked.row is not None:
-        bars = published.market.barred
-        allowed[[asked.row, *bars.indices[bars.indptr[asked.row] : bars.indptr[asked.row + 1]]]] = False
     allowed, shares, bought = allowed[candidates], np.exp(scored[0]), ranker.column("bought")
     scores = shares * bought[candidates] if question.as_acquirer else shares
     sections = {RANKED: (allowed, question.top)}
@@ -118,6 +110,7 @@ def _top(question: Question, grounds: Grounds, asked: Party, scored: _Scored, al
         fitting = np.zeros(len(candidates), bool)
         fitting[~earlier] = scored[1] >= GOOD_FIT
         sections = {RANKED: (allowed & earlier, question.top), NEWCOMERS: (allowed & fitting, question.newcomers)}
+    has_share = ranker.about["calibrated"]["choice"] and (asked.row is not None or not question.as_acquirer)
     others, details = [], []
     for section, (members, count) in sections.items():
         places = np.flatnonzero(members)
@@ -132,7 +125,7 @@ def _top(question: Question, grounds: Grounds, asked: Party, scored: _Scored, al
             details.append(
                 {
                     "score": float(scores[place]),
-                    "share": float(shares[place]) if ranker.about["calibrated"]["choice"] else None,
+                    "share": float(shares[place]) if has_share else None,
                     "probability": float(shares[place] * bought[target]) if has_odds else None,
                     "section": section,
                     "reasons": tie(scores[place], everyone),

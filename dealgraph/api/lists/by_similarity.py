@@ -26,7 +26,7 @@ def _list(question: Question, company: Row) -> Entries:
         lacking = question.basis or "patents with codes and no categories"
         raise MissingDataError(f"{name} has no {lacking} as of {published.run.as_of}, so nothing to match it on.")
     others, scores = fitted.ranked(firm, question.as_acquirer, basis)
-    kept = published.on_rows(question.wanted)[others]
+    kept = question.allowed(firm)[others]
     others, scores = others[kept], scores[kept]
     kept = published.distinct(others, firm)
     others, everyone = others[kept][: question.top], scores[kept]

@@ -18,7 +18,7 @@ from dealgraph.jobs.similarity import STORED
 
 _PAIR = ("rank", "acquirer", "acquirer_id", "target", "target_id")
 COLUMNS = (*_PAIR, "score", "reasons", "model", "basis", "as_of", "probability", "share", "section", *standing.COLUMNS)
-MOST_NAMES = 100_000
+MOST_ROWS = 2_000_000
 
 
 def _operation(task: str, as_acquirer: bool, doc: str):  # type: ignore[no-untyped-def]  # its own signature is the point
@@ -46,6 +46,8 @@ def _operation(task: str, as_acquirer: bool, doc: str):  # type: ignore[no-untyp
         export.check(output)
         typed, is_described = as_list(names), bool(like or does or based_in)
         _check(typed, is_described, model, basis)
+        if len(typed) * (top + newcomers) > MOST_ROWS:
+            raise InputError(f"These lists could have more than the limit of {MOST_ROWS:,} rows. Ask for fewer.")
         reading = Reading.begin(graph)
         found = [] if is_described else reading.directory.find_all(typed)
         if found and all(isinstance(company, CompanyNotFoundError) for company in found):
@@ -82,8 +84,6 @@ def _check(typed: list[Any], is_described: bool, model: str | None, basis: str |
         raise InputError("--like, --does and --based-in describe one company, for the ranker. NAME is only its label.")
     if not typed and not is_described:
         raise InputError("Name at least one company, or describe one with --like, --does or --based-in.")
-    if len(typed) > MOST_NAMES:
-        raise InputError(f"{len(typed):,} names are more than the limit of {MOST_NAMES:,}.")
 
 
 def _for_companies(question: Question, found: list[Row | CompanyNotFoundError]) -> Answer:

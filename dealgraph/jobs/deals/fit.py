@@ -119,7 +119,7 @@ class Fit:
     @cached_property
     def size(self) -> Floats:
         """In millions: the money raised, or the revenue."""
-        return np.maximum(self.scene.raised, self.scene.total(self.scene.accounts, "company", pl.col("revenue").max()))
+        return np.maximum(self.scene.raised, self.scene.revenue)
 
     @cached_property
     def largest_deal(self) -> Floats:

@@ -14,6 +14,7 @@ from dealgraph.models.ranker.signals import Singles
 
 COMMON_WORD = 8  # names that must share a word for it to be one of the trade, such as `bank`
 DIMENSIONS = 48
+_REMARK = r"(?i)\s*(\(|,? an? .* company|\b(acquired|now|part of|by)\b).*"
 _WORD_WEIGHT = 0.6  # beside a category's 1
 
 
@@ -36,12 +37,13 @@ def of(snapshot: Snapshot, market: Market) -> dict[str, Labels]:
         kept = entries.drop_nulls().unique().filter(holders >= least)
         return Labels(*portfolios.matrix(market, kept.with_columns(weight=1.0)))
 
-    spaced = pl.col("name").str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.to_lowercase()
-    words = companies.select(company="id", label=spaced.str.extract_all(r"\p{L}{2,}"))
-    # Vendors rename what was bought, so a word that is a buyer's whole name could give the deal away.
+    # Vendors rename what was bought, so a remark after a name, or a buyer's name within it, could give the deal away.
+    plain = companies.select(company="id", label=pl.col("name").str.replace(_REMARK, "").str.extract_all(r"\p{L}{2,}"))
     bought = snapshot.table("deals")["acquirer"].implode()
-    brands = words.filter(pl.col("company").is_in(bought), pl.col("label").list.len() == 1)["label"].list.first()
-    words = words.explode("label").filter(~pl.col("label").is_in(brands.implode()))
+    brands = plain.filter(pl.col("company").is_in(bought), pl.col("label").list.len() == 1)["label"].list.first()
+    label, is_brand = pl.col("label"), pl.col("label").str.to_lowercase().is_in(brands.str.to_lowercase().implode())
+    parts = label.str.replace_all(r"(\p{Ll})(\p{Lu})", "$1 $2").str.to_lowercase().str.extract_all(r"\p{L}{2,}")
+    words = plain.explode("label").filter(~is_brand).with_columns(parts).explode("label").filter(~is_brand)
     return {
         "categories": labelled(portfolios.category_entries(snapshot)),
         "words": labelled(words, COMMON_WORD),

@@ -72,13 +72,13 @@ def _deals(scene: Scene) -> pl.Series:
 
 
 def _funding(scene: Scene) -> pl.Series:
-    raised = scene.rounds.group_by("company").agg(pl.col("amount").sum(), pl.len(), pl.col("date", "type").last())
-    raised = raised.sort("company")
+    totals = (pl.col("amount").sum(), pl.col("foreign").any(), pl.len(), pl.col("date", "type").last())
+    raised = scene.rounds.group_by("company").agg(totals).sort("company")
     texts = [
-        f"raised {millions(amount, scene.currency)} in "
-        + f"{'one round' if count == 1 else f'{count} rounds, the last'} in {day:%Y-%m}"
+        f"raised {f'money that is not all in {scene.currency}' if foreign else millions(amount, scene.currency)} in "
+        + f"{'one round' if count == 1 else f'{count} rounds, the last'} in {day.year}"
         + (f" ({kind.replace('_', ' ')})" if kind else "")
-        for _, amount, count, day, kind in raised.iter_rows()
+        for _, amount, foreign, count, day, kind in raised.iter_rows()
     ]
     return _spread(scene, raised["company"], texts)
 
@@ -86,8 +86,12 @@ def _funding(scene: Scene) -> pl.Series:
 def _accounts(scene: Scene) -> pl.Series:
     latest = scene.accounts.drop_nulls("revenue").sort("company")
     texts = [
-        f"revenue of {millions(revenue, scene.currency)} in fiscal {year}"
-        + (f", {'loss' if profit < 0 else 'profit'} of {millions(abs(profit), scene.currency)}" if profit else "")
+        f"revenue of {millions(revenue, scene.accounts_currency)} in fiscal {year}"
+        + (
+            f", {'loss' if profit < 0 else 'profit'} of {millions(abs(profit), scene.accounts_currency)}"
+            if profit
+            else ""
+        )
         for revenue, profit, year in latest.select("revenue", "profit", "fiscal_year").iter_rows()
     ]
     return _spread(scene, latest["company"], texts)
@@ -108,7 +112,7 @@ def _peers(scene: Scene, cohort: Flags, happened: Flags, words: str, space: str,
     )
     texts = {
         at: f"{events[at]:,.0f} of {members[at]:,.0f} {words.format(labels.names[at])} in the last {RECENT_YEARS} "
-        f"years ({events[at] / members[at]:.0%}, against {usual:.0%} of all)"
+        f"years ({events[at] / members[at]:.1%}, against {usual:.1%} of all)"
         for at in chosen["label"].unique()
     }
     chosen = chosen.sort("row")

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from dealgraph.graph.schema import FORECAST, HAS_FORECAST, MAY_ACQUIRE
+from dealgraph.ingest.identity import names
 from dealgraph.jobs import portfolios
 from dealgraph.jobs.deals import forecasts, ranker
 from dealgraph.jobs.deals.fit import KINDS, STAGES, stages
@@ -62,17 +63,19 @@ def result(training: Training) -> Result:
         scores,
         partial(ranker.save, market=market, choice=choice, tables=tables, about=about),
         scene.day,
-        _notes(training, calibrated),
+        _notes(training, odds, calibrated),
     )
 
 
-def _notes(training: Training, calibrated: dict[str, bool]) -> list[str]:
+def _notes(training: Training, odds: dict[str, forecasts.Forecast], calibrated: dict[str, bool]) -> list[str]:
     scene, notes = training.outset.scene, []
     if withheld := [words for name, words in _WITHHELD.items() if not calibrated[name]]:
         notes.append(
             f"Odds {', '.join(withheld)} are withheld: held-out years had too few such deals, or did not bear the "
-            "odds out. The order of the lists stands."
+            "odds out. Lists give only an order."
         )
+    if not odds["bought"].effects:
+        notes.append("Too few companies with earlier facts were bought to learn who is next: only money raised counts.")
     if (scene.day - scene.deals_day).days > 92:
         notes.append(f"The deals on file end before {scene.deals_day}, so buyers are judged as they stood then.")
     return notes
@@ -99,11 +102,21 @@ def _companies(training: Training, choice: Choice) -> pl.DataFrame:
     scene, own = training.outset.scene, training.outset.traits
     idle = np.flatnonzero(scene.exists & (scene.counts == 0))
     likeliest = idle[np.argsort(-choice.prior(idle), kind="stable")[:NEWCOMERS]]
+    # `Arvo Systems` of one file is no newcomer if it may well be the buyer `Arvo` of another.
+    called = scene.companies["name"]
+    taken = {_own_words(name) for name in called.gather(scene.earlier_buyers)} - {()}
+    likeliest = likeliest[np.array([_own_words(name) not in taken for name in called.gather(likeliest)], bool)]
     categories = portfolios.category_entries(scene.snapshot).sort("label").group_by(id="company").agg(labels="label")
     profiles = scene.companies.join(categories, on="id", how="left", maintain_order="left")
     return profiles.select("name", "country", "region", categories=pl.col("labels").fill_null([])).with_columns(
-        **{name: own[name] for name in ("deals", "raised", "revenue", "patents", "stories")},
+        **{name: own[name] for name in ("deals", "patents", "stories")},
+        raised=scene.raised * (scene.total(scene.rounds, "company", pl.col("foreign").any()) == 0),
+        revenue=scene.revenue,
         largest_deal=training.outset.fit.largest_deal,
         stage=stages(scene.raised, scene.funded),
         newcomer=np.isin(np.arange(len(scene)), likeliest),
     )
+
+
+def _own_words(name: str) -> tuple[str, ...]:
+    return tuple(names.distinctive(names.parse(name).words))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,8 @@ from dealgraph.models.pairs import Flags, Floats, Indices
 
 TASTE_YEARS = 4  # a purchase counts e times less after this time
 FRESH_ACCOUNTS_YEARS = 3
-_HAWKES = {"watched_years": [2], "theta_ridge": [0.1]}  # fixed, since it is fitted again for every past year
-_SILENCE = timedelta(92)
+_HAWKES = {"watched_years": [2.0], "theta_ridge": [0.1]}  # fixed, since it is fitted again for every past year
+_SILENCE, _STRAY = timedelta(92), timedelta(800)
 
 
 @dataclass(frozen=True)
@@ -54,31 +55,44 @@ class Scene:
     def _numbered(self, table: pl.DataFrame, *parties: str) -> pl.DataFrame:
         return table.with_columns(pl.Series(party, self.market.rows(table[party])) for party in parties)
 
+    def _past(self, table: str) -> pl.DataFrame:
+        """A live run also holds facts that are dated in the future."""
+        return self.snapshot.table(table).filter(pl.col("date") <= max(self.day, date.today()))
+
     def clock(self, table: str) -> date:
-        last = self.snapshot.table(table)["date"].max()
-        return last + timedelta(1) if isinstance(last, date) and last + _SILENCE < self.day else self.day
+        """A few rows long after all others do not keep it going."""
+        days: list[date] = self._past(table)["date"].top_k(buyers.STRAYS + 1).sort().to_list()
+        last = next((day for day, after in pairwise(days) if after - day > _STRAY), days[-1] if days else self.day)
+        return last + timedelta(1) if last + _SILENCE < self.day else self.day
 
     def _aged(self, table: str) -> pl.DataFrame:
         age = (self.clock(table) - pl.col("date")).dt.total_days().clip(0) / buyers.YEAR_DAYS
-        return self.snapshot.table(table).with_columns(age=age)
+        return self._past(table).with_columns(age=age)
 
     @cached_property
     def currency(self) -> str | None:
-        return amounts.commonest_currency(self.snapshot, "deals", "rounds", "accounts")
+        """Of prices and rounds. Accounts have their own."""
+        return amounts.commonest_currency(self.snapshot, "deals", "rounds") or self.accounts_currency
 
-    def _millions(self, *columns: str) -> pl.Expr:
-        return amounts.comparable(self.currency, *columns) / 1e6
+    @cached_property
+    def accounts_currency(self) -> str | None:
+        return amounts.commonest_currency(self.snapshot, "accounts")
 
     @cached_property
     def deals(self) -> pl.DataFrame:
-        deals = self.snapshot.table("deals")
-        aged = deals.with_columns(self._millions("price"), age=-buyers.times(deals, self.deals_day))
+        deals, price = self._past("deals"), amounts.comparable(self.currency, "price") / 1e6
+        aged = deals.with_columns(price, age=-buyers.times(deals, self.deals_day))
         return self._numbered(aged, "acquirer", "target")
 
     @cached_property
     def rounds(self) -> pl.DataFrame:
-        rounds = self._aged("rounds").sort("date", "amount", "type").with_columns(self._millions("amount"))
-        return self._numbered(rounds, "company")
+        amount, rounds = (
+            amounts.comparable(self.currency, "amount"),
+            self._aged("rounds").sort("date", "amount", "type"),
+        )
+        return self._numbered(
+            rounds.with_columns(amount / 1e6, foreign=amount.is_null() & pl.col("amount").is_not_null()), "company"
+        )
 
     @cached_property
     def investments(self) -> pl.DataFrame:
@@ -88,7 +102,9 @@ class Scene:
     @cached_property
     def accounts(self) -> pl.DataFrame:
         """Each company's latest, if recent, with the revenue of the year before."""
-        accounts = self._aged("accounts").with_columns(self._millions("revenue", "profit"))
+        accounts = self._aged("accounts").with_columns(
+            amounts.comparable(self.accounts_currency, "revenue", "profit") / 1e6
+        )
         before = accounts.select("company", pl.col("fiscal_year") + 1, before="revenue")
         latest = accounts.filter(pl.col("age") < FRESH_ACCOUNTS_YEARS).unique("company", keep="last")
         return self._numbered(latest.join(before, on=["company", "fiscal_year"], how="left"), "company")
@@ -129,6 +145,12 @@ class Scene:
     @cached_property
     def raised(self) -> Floats:
         return self.total(self.rounds, "company", pl.col("amount").sum())
+
+    @cached_property
+    def revenue(self) -> Floats:
+        """Where it can be compared with prices and rounds."""
+        same = self.accounts_currency in (None, self.currency)
+        return self.total(self.accounts, "company", pl.col("revenue").max()).clip(0, None if same else 0)
 
     @cached_property
     def funded(self) -> Flags:

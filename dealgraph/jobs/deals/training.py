@@ -51,6 +51,8 @@ class Training:
         found = {theme for theme, varies in zip(own.themes, varying, strict=True) if varies}
         if not self.outset.scene.funded.any():
             found.discard("funding")
+        if not self.outset.scene.labels["categories"].names:
+            found.discard("categories")
         return [theme for theme in dict.fromkeys(own.themes) if theme in found and theme != "deals"]
 
     def _weights(self, past: Sequence[Lesson], without: str | None) -> Floats:
@@ -70,7 +72,8 @@ class Training:
         earlier = min(len(scene.earlier_buyers), PANEL - FEWEST_NEWCOMERS)
         panel = Panel.draw(places(size * has_bought, earlier) + places(size * ~has_bought, PANEL - earlier))
         # The latest years count most, since ever more buyers are on file.
-        counts = sum(0.3**age * lesson.seen for age, lesson in enumerate(self.lessons)) + np.full((2, 2), 0.5)
+        counts = np.sum([0.3**age * lesson.seen for age, lesson in enumerate(self.lessons)], axis=0)
+        counts += 5 * (counts.sum(axis=0) + 0.5) / (counts.sum() + 1)  # a kind of target with few deals is like all
         seen = (counts[:, 1] / counts.sum(axis=1))[scene.dated.astype(int)].astype(np.float32)
         priors = {theme: values for theme, values in priors.items() if values.any()}
         kept = {name: signal for name, signal in outset.fit.signals.items() if name in used or name in _FOR_REASONS}

@@ -72,9 +72,10 @@ class Odds:
         linear = LogisticRegression(C=0.003, max_iter=200, tol=1e-3).fit(design, happened, sample_weight=weight)
         data, checks = _dataset(traits, happened, weight, base), []
         if any(year.happened.any() for year in later):
-            unseen, *rest = _rows(later)
+            unseen, outcomes, weights, bases = _rows(later)
             unseen = _chosen(unseen, used)
-            checks.append(_dataset(np.where(np.isnan(unseen), typical, unseen), *rest).set_reference(data))
+            filled = np.where(np.isnan(unseen), typical, unseen)
+            checks.append(_dataset(filled, outcomes, weights, bases).set_reference(data))
         stop = [lightgbm.early_stopping(_PATIENCE, verbose=False)] if checks else []
         trees = lightgbm.train(_TREES, data, rounds, checks, callbacks=stop)  # type: ignore[arg-type]
         return cls(used, typical, centre, spread, linear.coef_[0, :-1], trees)
@@ -100,6 +101,7 @@ class Odds:
 class Forecaster:
     odds: Odds
     curve: Curve
+    ceiling: float  # the logit past which the latest year had too few companies to tell
     calibrated: bool  # whether the same method's chances held on years that it had not seen
 
     @classmethod
@@ -112,22 +114,23 @@ class Forecaster:
         curve, calibrated = Curve(), False
         if trial:
             each = [trial.logits(year.traits) for year in years[:held]]
-            total = sum(_levelled(curve, trial, years[at + 1 :])(logits).sum() for at, logits in enumerate(each))
+            total = sum(_levelled(curve, trial, years[at + 1 :])[0](logits).sum() for at, logits in enumerate(each))
             logits, happened = np.concatenate(each), np.concatenate([year.happened for year in years[:held]])
             curve = Curve.fit(logits, happened)
             calibrated = calibration.holds(curve(logits), happened, total)
-        return cls(odds, _levelled(curve, odds, years), calibrated)
+        return cls(odds, *_levelled(curve, odds, years), calibrated)
 
     def chances(self, traits: Singles) -> Floats:
-        return self.curve(self.odds.logits(traits))
+        logits = self.odds.logits(traits)
+        return self.curve(logits - 0.75 * (logits - self.ceiling).clip(0))
 
 
-def _levelled(curve: Curve, odds: Odds, years: Sequence[Year]) -> Curve:
-    """To the latest years."""
+def _levelled(curve: Curve, odds: Odds, years: Sequence[Year]) -> tuple[Curve, float]:
+    """To the latest years; and their fifth highest logit."""
     enough = int(np.searchsorted(np.cumsum([year.happened.sum() for year in years]), _EVENTS_FOR_A_LEVEL))
     latest = years[: enough + 1]
     logits = np.concatenate([odds.logits(year.traits) for year in latest])
-    return curve.levelled(logits, np.concatenate([year.happened for year in latest]))
+    return curve.levelled(logits, np.concatenate([year.happened for year in latest])), float(np.sort(logits)[-5:][0])
 
 
 def _rows(years: Sequence[Year]) -> tuple[Singles, Flags, Floats, Floats]:

@@ -4,8 +4,9 @@ import { h } from "../dom.js";
 import { label, number, sentence } from "../format.js";
 import { evidence } from "../table.js";
 
+// With no base, since shares are withheld, it runs from 1.
 export function waterfall(base, contributions) {
-  const levels = [Math.log(base)];
+  const levels = [Math.log(base ?? 1)];
   for (const { effect } of contributions) levels.push(levels.at(-1) + effect);
   const [low, high] = [Math.min(...levels), Math.max(...levels)];
   const at = (level) => 2 + (96 * (level - low)) / (high - low || 1);
@@ -17,7 +18,7 @@ export function waterfall(base, contributions) {
     return h("li", { class: tone }, h("div", {}, h("b", {}, title), h("div.reasons", {}, detail)), lane, h("strong", {}, figure));
   }
 
-  const total = (title, detail, level) => row(title, detail, level, level, "total", `${number(100 * Math.exp(level))}%`);
+  const total = (title, detail, level) => row(title, detail, level, level, "total", base == null ? `× ${number(Math.exp(level))}` : `${number(100 * Math.exp(level))}%`);
   const steps = contributions.map(({ signal, effect, text, origins: sources }, step) => {
     const factor = `${effect < 0 ? "÷" : "×"} ${number(Math.exp(Math.abs(effect)))}`;
     const detail = [sentence(text ?? ""), sources?.length > 0 && evidence(sources)];

@@ -55,13 +55,13 @@ export default async function ({ parts: [acquirer, target] }) {
       "div.figures",
       {},
       pair.probability != null && figure("Chance of this deal", percent(pair.probability), "within 12 months", "buy"),
-      pair.probability != null && figure("If the target is bought", percent(pair.score), `that this is the buyer${pair.buyer_rank ? `, #${pair.buyer_rank} of all` : ""}`, "sell"),
-      pair.probability == null && pair.buyer_rank != null && figure("Among its likely buyers", `#${pair.buyer_rank}`, "the odds are withheld", "sell"),
+      pair.share != null && figure("If the target is bought", percent(pair.share), `that this is the buyer${pair.buyer_rank ? `, #${pair.buyer_rank} of all` : ""}`, "sell"),
+      pair.share == null && pair.buyer_rank != null && figure("Among its likely buyers", `#${pair.buyer_rank}`, "the odds are withheld", "sell"),
       pair.mass != null && figure("MASS similarity", number(pair.mass), `on ${pair.basis}`),
       pair.lightgcn != null && figure("LightGCN similarity", number(pair.lightgcn), `on ${pair.basis}`),
     ),
     grid(
-      card({ title: "What makes the score", about: "Each signal multiplies the share", span: 12, optional: true }, answerOf(contributions ?? []), (rows) => waterfall(pair.base, rows)),
+      card({ title: "What makes the score", about: "Each signal multiplies the share", span: 12, optional: true }, answerOf(contributions ?? []), (rows) => waterfall(pair.share == null ? null : pair.base, rows)),
       card({ title: "Reasons", about: "With the file and row of each fact" }, { ...answerOf(why, explained.notes), errors: explained.errors }, () => [
         h("ul.points", {}, reasons.map((reason) => h("li", {}, sentence(reason)))),
         facts.length > 0 && evidence(facts),
