@@ -16,6 +16,7 @@ import neo4j
 from filelock import BaseFileLock
 from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
 
+from dealgraph import interrupts
 from dealgraph.errors import DatabaseError
 from dealgraph.graph.engine import Engine, query_seconds
 from dealgraph.workspace import Workspace
@@ -124,8 +125,11 @@ class Graph:
 
     def _session(self, work: Callable[[neo4j.Session], T], *, writes: bool = False) -> T:
         mode = neo4j.WRITE_ACCESS if writes else neo4j.READ_ACCESS
-        with self._explained(), self._driver().session(database=self._database, default_access_mode=mode) as session:
-            return work(session)
+        with self._explained():
+            driver = self._driver()
+            # Interrupted within a message, the driver's own clean-up fails, or waits for ever.
+            with interrupts.deferred(), driver.session(database=self._database, default_access_mode=mode) as session:
+                return work(session)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -66,7 +66,7 @@ def with_a_worker_killed(dask, work):
         return result.result()
 
 
-def test_networks_folds_and_text_are_equal_also_when_a_worker_is_killed(dg, dask, server, tmp_path, monkeypatch):
+def test_networks_and_text_are_equal_also_when_a_worker_is_killed(dg, dask, server, tmp_path, monkeypatch):
     monkeypatch.setattr(archive, "BATCH_CHARACTERS", 200)
     monkeypatch.setenv("DEALGRAPH_WORKERS", "1")
     files, news = market(tmp_path / "files", 0), tmp_path / "files/news.csv"
@@ -75,11 +75,9 @@ def test_networks_folds_and_text_are_equal_also_when_a_worker_is_killed(dg, dask
     dg.ingest(files[:3])
     dg.ingest(news)
     dg.refresh("network")
-    local, tested = facts(dg), dg.backtest("patents", years="2012-2013")
+    local = facts(dg)
     assert len(local["MENTIONS"]) > 300
 
-    assert_frame_equal(dg.backtest("patents", years="2012-2013", cluster=dask.address), tested, check_exact=True)
-    assert sum(done(dask)) == 2
     dg.forget(news)
     dg.refresh("network", as_of="2009-01-01")
     with_a_worker_killed(dask, lambda: dg.ingest(news, cluster=dask.address))
@@ -95,10 +93,10 @@ def test_networks_folds_and_text_are_equal_also_when_a_worker_is_killed(dg, dask
 def test_every_backtest_is_equal(dg, dask, tmp_path):
     dg.ingest(market(tmp_path / "files", 0, size=8))
     for task in scoring.BACKTESTS:
-        local = dg.backtest(task, years="2011-2012")
+        local = dg.backtest(task, years="2012-2013")
 
         def remote(task=task):
-            return dg.backtest(task, years="2011-2012", cluster=dask.address)
+            return dg.backtest(task, years="2012-2013", cluster=dask.address)
 
         found = with_a_worker_killed(dask, remote) if task == scoring.BACKTESTS[-1] else remote()
         assert_frame_equal(found, local, check_exact=True)

@@ -125,7 +125,7 @@ def test_a_killed_refresh(stage, seed):
     refresh(stage, "command" if seed % 2 else "engine", seed)
 
 
-@pytest.mark.parametrize("seed", moments(6, quick=[4]))
+@pytest.mark.parametrize("seed", moments(6, quick=[]))
 def test_ctrl_c(stage, seed):
     (refresh if seed % 2 else ingest)(stage, "terminal", seed)
 

@@ -1,6 +1,7 @@
 """A Neo4j server that is down, refuses the password or drops the connection. A loopback proxy stands before it."""
 
 import select
+import signal
 import socket
 import socketserver
 import threading
@@ -66,6 +67,20 @@ def test_a_server_that_is_down_or_refuses_the_password(dg, server, write):
     assert "not-this-one" not in said
     assert dg.cypher("MATCH (c:Company) RETURN c.name AS name")["name"].tolist() == ["Arvo"]
     assert len(Ledger.open(dg.graph.workspace).sources) == 1
+
+
+def test_ctrl_c_waits_for_the_statement_under_way(dg):
+    done = []
+
+    def work(session):
+        signal.raise_signal(signal.SIGINT)
+        done.append(session.run("RETURN 1").single()[0])
+
+    with pytest.raises(KeyboardInterrupt):
+        dg.graph._session(work)
+    assert done == [1]
+    with pytest.raises(KeyboardInterrupt):
+        signal.raise_signal(signal.SIGINT)
 
 
 @pytest.mark.parametrize("every", [False, pytest.param(True, marks=pytest.mark.long)])
