@@ -90,7 +90,9 @@ def test_networks_and_text_are_equal_also_when_a_worker_is_killed(dg, dask, serv
 
 
 @pytest.mark.long
-def test_every_backtest_is_equal(dg, dask, tmp_path):
+def test_every_backtest_is_equal(dg, dask, tmp_path, write):
+    retired = "".join(f"Firm {10 + n % 3},Firm {180 + n},2009-{1 + n % 12:02}-15\n" for n in range(18))
+    dg.ingest(write("more.csv", f"acquirer,target,date\n{retired}Firm 1,Firm 199,2013-12-30\n"))
     dg.ingest(market(tmp_path / "files", 0, size=8))
     for task in scoring.BACKTESTS:
         local = dg.backtest(task, years="2012-2013")

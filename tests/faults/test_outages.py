@@ -69,8 +69,9 @@ def test_a_server_that_is_down_or_refuses_the_password(dg, server, write):
     assert len(Ledger.open(dg.graph.workspace).sources) == 1
 
 
-def test_ctrl_c_waits_for_the_statement_under_way(dg):
-    done = []
+def test_ctrl_c_waits_for_the_statement_under_way(dg, request):
+    done, before = [], signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
 
     def work(session):
         signal.raise_signal(signal.SIGINT)
