@@ -7,8 +7,9 @@ MODEL := en_core_web_sm
 demo: .venv/model
 	$(BIN)/dealgraph demo
 
+# Each process has an engine of its own, but two cannot share a given server.
 test: .venv/model
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) --dist loadfile
 
 faults: .venv/model
 	$(BIN)/pytest tests/faults -m "long or not long"
