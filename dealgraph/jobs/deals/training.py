@@ -90,7 +90,9 @@ class Training:
         return calibration.holds(shares[listed].astype(float), np.nonzero(listed)[1] == 0)
 
     def forecaster(self, event: str, without: str | None = None) -> Forecaster | None:
-        allowed = np.array([self.outset.rough_theme(event), *self.outset.traits.themes]) != without
+        # An earlier buyer's own record says all that its location could, which then adds only noise.
+        left_out = [without or "", "location" if event == "buys again" else ""]
+        allowed = ~np.isin([self.outset.rough_theme(event), *self.outset.traits.themes], left_out)
         return Forecaster.fit([lesson.years[event] for lesson in self.lessons], allowed)
 
     def chances(self, model: Forecaster | None, event: str, rows: Indices) -> Floats:
