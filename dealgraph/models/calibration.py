@@ -61,8 +61,8 @@ class Curve:
         return np.asarray(self.floor + (1 - self.floor) * expit(self.slope * logits + self.level))
 
     @classmethod
-    def fit(cls, logits: Floats, happened: Flags) -> "Curve":
-        """Few events leave the slope near 1. The floor is 4% to 30% of the mean: a year shows too little of it."""
+    def fit(cls, logits: Floats, happened: Flags, least_floor: float) -> "Curve":
+        """Few events leave the slope near 1. The floor is from `least_floor` to 0.3 times the mean."""
         rate = float(happened.mean())
 
         def loss(values: Floats) -> float:
@@ -70,7 +70,7 @@ class Curve:
             return float(5 * (values[0] - 1) ** 2 - np.log(np.where(happened, chances, 1 - chances)).sum())
 
         start = [1, cls().levelled(logits, happened).level, 0.05]
-        slope, level, floor = minimize(loss, start, bounds=[(0.2, 3), (None, None), (0.04, 0.3)]).x
+        slope, level, floor = minimize(loss, start, bounds=[(0.2, 3), (None, None), (least_floor, 0.3)]).x
         return cls(slope, level, floor * rate)
 
     def levelled(self, logits: Floats, happened: Flags) -> "Curve":

@@ -93,7 +93,9 @@ class Training:
         # An earlier buyer's own record says all that its location could, which then adds only noise.
         left_out = [without or "", "location" if event == "buys again" else ""]
         allowed = ~np.isin([self.outset.rough_theme(event), *self.outset.traits.themes], left_out)
-        return Forecaster.fit([lesson.years[event] for lesson in self.lessons], allowed)
+        # It starts from the Hawkes rate, which is too sure that quiet buyers stay quiet.
+        least_floor = 0.04 if event == "buys again" else 0
+        return Forecaster.fit([lesson.years[event] for lesson in self.lessons], allowed, least_floor)
 
     def chances(self, model: Forecaster | None, event: str, rows: Indices) -> Floats:
         """With no model, for want of events to learn from, they follow the rough logit and only give an order."""

@@ -105,7 +105,7 @@ class Forecaster:
     calibrated: bool  # whether the same method's chances held on years that it had not seen
 
     @classmethod
-    def fit(cls, years: Sequence[Year], allowed: Flags) -> "Forecaster | None":
+    def fit(cls, years: Sequence[Year], allowed: Flags, least_floor: float = 0) -> "Forecaster | None":
         held = calibration.held_out([int(year.happened.sum()) for year in years])
         trial = Odds.fit(years[held:], allowed, _MOST_ROUNDS, years[:held])
         rounds = max(trial.trees.best_iteration if trial else 0, _FEWEST_ROUNDS)
@@ -116,7 +116,7 @@ class Forecaster:
             each = [trial.logits(year.traits) for year in years[:held]]
             total = sum(_levelled(curve, trial, years[at + 1 :])[0](logits).sum() for at, logits in enumerate(each))
             logits, happened = np.concatenate(each), np.concatenate([year.happened for year in years[:held]])
-            curve = Curve.fit(logits, happened)
+            curve = Curve.fit(logits, happened, least_floor)
             calibrated = calibration.holds(curve(logits), happened, total)
         return cls(odds, *_levelled(curve, odds, years), calibrated)
 
