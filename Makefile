@@ -9,7 +9,7 @@ demo: .venv/model
 
 # Each process has an engine of its own, but two cannot share a given server.
 test: .venv/model
-	$(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) --dist loadfile
+	$(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) --dist loadfile --no-loadscope-reorder
 
 faults: .venv/model
 	$(BIN)/pytest tests/faults -m "long or not long"

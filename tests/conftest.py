@@ -21,6 +21,11 @@ os.environ["DEALGRAPH_ENGINE_IDLE_SECONDS"] = "30"
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does, since tests run side by side
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file starts first, so that the other process does not end up waiting for it."""
+    items.sort(key=lambda item: item.path.name != "test_real_data.py")
+
+
 @pytest.fixture(scope="session")
 def data():
     folder = Path(os.environ.get("DEALGRAPH_DATA") or Path(__file__).parents[2] / "shared/data")
