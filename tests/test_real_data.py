@@ -41,9 +41,6 @@ def test_crunchbase(data, embedded):
     embedded.forget("crunchbase-2013")
     assert digests() == before
 
-    auc = embedded.backtest("acquirers", years="2010-2014").set_index("model")["auc"]
-    assert auc["activity"] == pytest.approx(0.724, abs=0.003)
-    assert 0.735 <= auc["pmhp"] < auc["ranker"] < 0.8
     hr10 = embedded.backtest("buyers", years="2011-2014").set_index("model")["hr10"]
     assert hr10[["activity", "mass"]].tolist() == pytest.approx([0.078, 0.041], abs=0.004)
     assert 0.156 <= hr10["ranker"] < 0.25
@@ -52,6 +49,17 @@ def test_crunchbase(data, embedded):
     embedded.refresh("mass")
     assert len(embedded.targets("Google", basis="categories")) == 10
     assert set(embedded.targets(["Google", "Parrot"])["basis"]) == {"patents"}
+
+
+@pytest.mark.long
+def test_who_buys_and_who_is_bought_on_crunchbase(data, embedded):
+    embedded.ingest(data / "crunchbase-2015")
+    auc = embedded.backtest("acquirers", years="2010-2014").set_index("model")["auc"]
+    assert auc["activity"] == pytest.approx(0.724, abs=0.003)
+    assert 0.735 <= auc["pmhp"] < auc["ranker"] < 0.8
+    auc = embedded.backtest("exits", years="2011-2014").set_index("model")["auc"]
+    assert auc["funding"] == pytest.approx(0.624, abs=0.003)
+    assert 0.73 <= auc["ranker"] < 0.8
 
 
 def test_one_company_across_all_sources(data):
