@@ -1,7 +1,10 @@
 """The `dealgraph` command. Commands import the API only when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
+import threading
 from importlib import import_module
 
 import typer
@@ -22,7 +25,17 @@ for commands in (demo.app, upkeep.app, listing.app, asking.app, news.app, servin
     app.add_typer(commands)
 
 
+def _put_off_cycle_collection() -> None:
+    """Scanning the libraries' objects, while they load and again at exit, is a fifth of a quick answer's time."""
+    resume = threading.Timer(3, gc.set_threshold, gc.get_threshold())
+    resume.daemon = True
+    resume.start()
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
+    _put_off_cycle_collection()
     # On a busy machine, OpenMP's spinning threads make LightGCN ten times slower.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # The driver imports pandas and pyarrow if it can, for conversions that no command uses, and that is a
