@@ -106,20 +106,6 @@ def holding(graph: Graph, companies: list[str], technology: str, before: str) ->
     return rows[0] if rows else None
 
 
-def chances(graph: Graph, run: str, limit: int | None, *, closed_too: bool) -> list[Row]:
-    """Each company's chance of buying, the highest first. Companies joined since the run take the higher."""
-    rows = graph.read(
-        "MATCH (c:Company)-[:HAS_FORECAST]->(f:Forecast) WHERE f.run = $run AND f.kind = 'buys' "
-        "AND ($closed OR coalesce(c.status, '') <> 'closed') "
-        "WITH c.name AS name, c.id AS id, max(f.value) AS chance ORDER BY chance DESC, id LIMIT $limit "
-        "RETURN collect([name, id, chance]) AS found",
-        closed=closed_too,
-        run=run,
-        limit=limit or MAX_ROWS,
-    )
-    return [dict(zip(("company", "company_id", "probability"), row, strict=True)) for row in rows[0]["found"]]
-
-
 def forecasts(graph: Graph, run: str, companies: list[str]) -> dict[tuple[str, str], Row]:
     """By company and kind."""
     rows = _rows(

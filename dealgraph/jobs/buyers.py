@@ -8,7 +8,7 @@ import polars as pl
 
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.ingest.dates import period_start
-from dealgraph.jobs import news
+from dealgraph.jobs import amounts, news
 from dealgraph.jobs.market import rows_in
 from dealgraph.jobs.portfolios import category_entries
 from dealgraph.models.hawkes.process import Deals
@@ -105,8 +105,7 @@ def _profiles(snapshot: Snapshot, day: date, ids: pl.Series, categories: pl.Data
     """Null where a field is not filled in, which says more about the company's future than about the company."""
     raised = snapshot.table("rounds").sort("amount", "date")
     lately = (-(day - pl.col("date")).dt.total_days() / YEAR_DAYS).exp().sum()
-    commonest_currency = raised["currency"].drop_nulls().mode().sort().head(1).implode()  # amounts are never converted
-    comparable = pl.col("amount").filter(pl.col("currency").is_in(commonest_currency).fill_null(True))
+    comparable = amounts.comparable(amounts.commonest_currency(snapshot, "rounds"), "amount")
     rounds = raised.group_by(id="company").agg(comparable.sum(), rounds=pl.len(), lately=lately)
     investors = snapshot.table("investments").group_by(id="company").agg(investors=pl.col("investor").n_unique())
     deals = snapshot.table("deals").join(

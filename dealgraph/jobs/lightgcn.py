@@ -7,7 +7,7 @@ from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs import market, portfolios
 from dealgraph.jobs.job import Job, Result, Settings
 from dealgraph.jobs.portfolios import Portfolios
-from dealgraph.jobs.similarity import Similarity
+from dealgraph.jobs.similarity import READS, Similarity
 from dealgraph.models.lightgcn.embeddings import SCORINGS, LightGCN
 
 
@@ -24,10 +24,4 @@ def _run(snapshot: Snapshot, settings: Settings) -> Result:
     return Result({GCN_SIMILAR: pl.concat(fitted.stored_pairs().values())}, fitted.save, snapshot.day(portfolios.READS))
 
 
-JOB = Job(
-    "lightgcn",
-    (*portfolios.READS, "accounts"),
-    _run,
-    {"level": portfolios.LEVELS, "scoring": tuple(SCORINGS)},
-    version=2,
-)
+JOB = Job("lightgcn", READS, _run, {"level": portfolios.LEVELS, "scoring": tuple(SCORINGS)}, version=2)

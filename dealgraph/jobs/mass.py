@@ -6,7 +6,7 @@ from dealgraph.graph.schema import MASS_SIMILAR
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs import market, portfolios
 from dealgraph.jobs.job import Job, Result, Settings
-from dealgraph.jobs.similarity import Basis, Similarity
+from dealgraph.jobs.similarity import READS, Basis, Similarity
 from dealgraph.models.mass import VARIANTS, Mass
 
 SHARED_STORED = 3
@@ -32,6 +32,4 @@ def _run(snapshot: Snapshot, settings: Settings) -> Result:
     return Result({MASS_SIMILAR: pairs}, fitted.save, snapshot.day(portfolios.READS))
 
 
-JOB = Job(
-    "mass", (*portfolios.READS, "accounts"), _run, {"level": portfolios.LEVELS, "variant": tuple(VARIANTS)}, version=2
-)
+JOB = Job("mass", READS, _run, {"level": portfolios.LEVELS, "variant": tuple(VARIANTS)}, version=2)

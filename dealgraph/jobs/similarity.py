@@ -9,10 +9,12 @@ import numpy as np
 import polars as pl
 
 from dealgraph.errors import MissingDataError
+from dealgraph.jobs import market, portfolios
 from dealgraph.jobs.market import Market
 from dealgraph.jobs.portfolios import Portfolios
 from dealgraph.models.pairs import Flags, Floats, Indices, PairModel
 
+READS = tuple(dict.fromkeys((*portfolios.READS, *market.READS)))
 M = TypeVar("M", bound=PairModel)
 
 # In order of preference, with how many of each company's pairs go into the graph, each way.
