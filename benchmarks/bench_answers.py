@@ -1,12 +1,10 @@
 """A full refresh, then answers through the command line and Python, on a small workspace and a large one."""
 
-import subprocess
 import sys
 import tempfile
 from functools import partial
-from pathlib import Path
 
-from measuring import DATA, apart, report, timed, with_peak
+from measuring import DATA, PROGRAM, command, report, seconds, timed
 
 from dealgraph import DealGraph
 
@@ -22,29 +20,20 @@ COUNT = "MATCH ()-[e:ACQUIRED]->() RETURN count(e)"
 PORTFOLIO = "MATCH (c:Company) WHERE size(c.categories) > 0 RETURN c.id AS id ORDER BY id LIMIT 1000"
 
 
-def seconds(*command, repeats=5):
-    return timed(partial(subprocess.run, command, check=True, capture_output=True), repeats)[0]
-
-
-def refreshed(home):
-    with DealGraph(home) as dg:
-        (total, jobs), peak = with_peak(partial(timed, dg.refresh), also=[dg.graph.engine.running()["pid"]])
-        return {
-            **dict(zip(jobs["job"], jobs["seconds"], strict=True)),
-            "in all": total,
-            "peak MB, with the engine": peak,
-        }
+def refreshed(dg):
+    total, peak, jobs = command(dg, "refresh")
+    return {**{row["job"]: row["seconds"] for row in jobs}, "in all": total, "peak MB, with the engine": peak}
 
 
 def answers(dg, name, other):
     commands = [("targets", name), ("buyers", other), ("explain", name, other), ("company", name), ("cypher", COUNT)]
     if "deals" in set(dg.cypher("MATCH (r:Run) RETURN r.job AS job")["job"]):
         commands += [("acquirers",), ("exits",), ("network", name), ("outlook", name)]
-    for command, *arguments in commands:
-        ours, peer = seconds(*program(dg), command, *arguments), seconds(sys.executable, "-c", "import neo4j")
-        python = timed(partial(getattr(dg, command), *arguments), 5)[0]
+    for operation, *arguments in commands:
+        ours, peer = seconds(*program(dg), operation, *arguments), seconds(sys.executable, "-c", "import neo4j")
+        python = timed(partial(getattr(dg, operation), *arguments), 5)[0]
         yield {
-            "command": command,
+            "command": operation,
             "command line s": ours,
             "import neo4j s": peer,
             "ratio": ours / peer,
@@ -57,20 +46,20 @@ def portfolios(dg):
     ids = dg.cypher(PORTFOLIO)["id"].tolist()
     for count in (100, 1000):
         path.write_text("\n".join(ids[:count]))
-        for command in ("buyers", "targets"):
-            taken = seconds(*program(dg), command, "--from", path, "--format", "csv", repeats=1)
-            yield {"command": f"{command} --from", "names": count, "s": taken}
+        for operation in ("buyers", "targets"):
+            taken = seconds(*program(dg), operation, "--from", path, "--format", "csv", repeats=1)
+            yield {"command": f"{operation} --from", "names": count, "s": taken}
 
 
 def program(dg):
-    return Path(sys.executable).parent / "dealgraph", "--home", dg.graph.workspace.home
+    return PROGRAM, "--home", dg.graph.workspace.home
 
 
 if __name__ == "__main__":
     for title, (files, name, other) in WORKSPACES.items():
         with tempfile.TemporaryDirectory() as home, DealGraph(home) as dg:
             dg.ingest([DATA / file for file in files])
-            report(f"Refresh of {title}, in seconds", [apart(refreshed, home)])
+            report(f"Refresh of {title}, in seconds", [refreshed(dg)])
             report(f"Answers on {title}", list(answers(dg, name, other)))
             if title == "all":
                 report("Portfolios", list(portfolios(dg)))

@@ -5,8 +5,6 @@ Give workspaces that have been refreshed as arguments, or it builds a small and 
 """
 
 import json
-import re
-import subprocess
 import sys
 import tempfile
 import threading
@@ -18,8 +16,7 @@ from pathlib import Path
 
 import neo4j
 import numpy as np
-import psutil
-from measuring import DATA, report
+from measuring import DATA, report, serving
 
 from dealgraph import DealGraph
 
@@ -93,18 +90,13 @@ def compare(driver, port, address, job, query):
 
 
 def measure(name, home):
-    command = [Path(sys.executable).parent / "dealgraph", "serve", "--home", home, "--port", "0", "--no-schedule"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, DealGraph(home) as dg:
-        try:
-            port = next(int(found[1]) for line in server.stderr if (found := re.search(r"127.0.0.1:(\d+)", line)))
-            engine = dg.graph.engine.running()
-            with neo4j.GraphDatabase.driver(engine["uri"], auth=("reader", engine["reader"])) as driver:
-                for answer, question in ANSWERS.items():
-                    if figures := compare(driver, port, *question):
-                        memory = psutil.Process(server.pid).memory_info().rss / 1e6
-                        yield {"workspace": name, "answer": answer, **figures, "server MB": round(memory)}
-        finally:
-            server.terminate()
+    with serving(home) as (port, server), DealGraph(home) as dg:
+        engine = dg.graph.engine.running()
+        with neo4j.GraphDatabase.driver(engine["uri"], auth=("reader", engine["reader"])) as driver:
+            for answer, question in ANSWERS.items():
+                if figures := compare(driver, port, *question):
+                    memory = server.memory_info().rss / 1e6
+                    yield {"workspace": name, "answer": answer, **figures, "server MB": round(memory)}
 
 
 def built(source):

@@ -1,11 +1,17 @@
 """What the benchmarks share: the data, timing, peak memory in a process of its own, and printing."""
 
+import json
 import multiprocessing
 import os
+import re
 import statistics
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +19,7 @@ import polars as pl
 import psutil
 from scipy.sparse import csr_array
 
+PROGRAM = Path(sys.executable).parent / "dealgraph"
 DATA = Path(os.environ.get("DEALGRAPH_DATA") or Path(__file__).parents[2] / "shared/data")
 
 
@@ -26,12 +33,41 @@ def timed(work, repeats=1):
     return statistics.median(seconds), result
 
 
-def with_peak(work, also=()):
-    """The result, and the most memory that this process and `also` held meanwhile, in MB, libraries included."""
-    processes, done, peaks = [psutil.Process(pid) for pid in (None, *also)], threading.Event(), []
+def seconds(*command, repeats=5):
+    return timed(partial(subprocess.run, command, check=True, capture_output=True), repeats)[0]
+
+
+def command(dg, *arguments):
+    """Run it as a user does. Returns its seconds, its peak in MB with the engine's, and its rows."""
+    dg.cypher("RETURN 1")
+    line = [PROGRAM, "--home", dg.graph.workspace.home, *arguments, "--format", "json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE) as process:
+        both = [psutil.Process(pid) for pid in (process.pid, dg.graph.engine.running()["pid"])]
+        (taken, (rows, _)), peak = with_peak(partial(timed, process.communicate), both)
+    assert process.returncode == 0
+    return taken, peak, json.loads(rows)
+
+
+@contextmanager
+def serving(home):
+    """Yields the server's port and process."""
+    command = [PROGRAM, "serve", "--home", home, "--port", "0", "--no-schedule"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            port = next(int(found[1]) for line in server.stderr if (found := re.search(r"127.0.0.1:(\d+)", line)))
+            yield port, psutil.Process(server.pid)
+        finally:
+            server.terminate()
+
+
+def with_peak(work, processes=None):
+    """The result, and the most memory that `processes` (or this one) held meanwhile, in MB, libraries included."""
+    processes, done, peaks = processes or [psutil.Process()], threading.Event(), []
 
     def held():
-        return sum(process.memory_info().rss for process in processes)
+        with suppress(psutil.NoSuchProcess):
+            return sum(process.memory_info().rss for process in processes)
+        return 0
 
     def watch():
         while not done.wait(0.005):

@@ -1,5 +1,6 @@
 """Who will buy whom, when, and why. `DealGraph` is the Python API."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from dealgraph.graph.connection import Server
 
 __all__ = ["DealGraph", "DealGraphError", "PartialError", "Server"]
+
+# On a busy machine, OpenMP's spinning threads make LightGCN ten times slower. It reads this when torch loads.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 
 def __getattr__(name: str) -> Any:

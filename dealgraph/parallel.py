@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
-from functools import partial
+from functools import cache, partial
 from itertools import chain, islice
 from queue import SimpleQueue
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -35,12 +35,17 @@ _cluster: ContextVar["Cluster | None"] = ContextVar("cluster", default=None)
 
 def cores() -> int:
     """DEALGRAPH_WORKERS, or else the cores that this process may use, a container's quota included."""
-    from joblib import cpu_count
-
     given = os.environ.get("DEALGRAPH_WORKERS", "").strip()
     if given and not (given.isdecimal() and int(given)):
         raise InputError(f"DEALGRAPH_WORKERS must be a whole number above 0, not {given!r}.")
-    return int(given or cpu_count())
+    return int(given or _available())
+
+
+@cache
+def _available() -> int:
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 @contextmanager

@@ -18,7 +18,6 @@ GIVEN_SERVER = Server.from_environment() if os.environ.get("DEALGRAPH_TEST_NEO4J
 for variable in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE", "DEALGRAPH_HOME"):
     os.environ.pop(variable, None)
 os.environ["DEALGRAPH_ENGINE_IDLE_SECONDS"] = "30"
-os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # as the command does, since tests run side by side
 
 
 def pytest_collection_modifyitems(items):

@@ -8,13 +8,17 @@ import polars as pl
 
 from dealgraph.api.answer import Row
 from dealgraph.errors import CompanyNotFoundError, MissingDataError
-from dealgraph.graph import directory, stamp
+from dealgraph.graph import copies, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import COMPANY
 from dealgraph.ingest import permalinks
 from dealgraph.ingest.identity import names
 
 CHOICES_SHOWN = 10
+COLUMNS = (
+    *("name", "aliases", "name_keys", "tickers", "source_ids", "former_ids"),
+    *("categories", "country", "facts", "origins"),
+)
 
 
 class Directory:
@@ -29,7 +33,7 @@ class Directory:
         digest, last = state.digests.get(COMPANY.name), cls._last
         if last and last[0] == digest:
             return last[1]
-        found = cls(directory.read(graph, state))
+        found = cls(copies.read(graph, state, COMPANY, COLUMNS))
         if digest and stamp.read(graph).digests.get(COMPANY.name) == digest:
             cls._last = digest, found
         return found

@@ -28,6 +28,7 @@ class _Asked:
     run: runs.Run
     year: runs.Year
     before: runs.Year | None
+    named: list[int]  # the years whose news names it
 
     @classmethod
     def of(cls, graph: Graph, name: str, year: int | None) -> "_Asked":
@@ -36,14 +37,14 @@ class _Asked:
         years = {each.year: each for each in run.years}
         if year is not None and year not in years:
             raise InputError(f"There is no network for {year!r}. The years with one are {_listed(list(years))}.")
-        present = press.runs_with(graph, company["id"])
-        named = [each.year for each in run.years if each.id in present]
+        present = press.years_named(graph, company["id"], run.years[-1].as_of)
+        named = [each.year for each in run.years if each.year in present]
         if not named:
             raise MissingDataError(f"{company['name']} is in none of the news that the run of {run.as_of} saw.")
         if year is not None and year not in named:
             raise MissingDataError(f"{company['name']} is in no news of {year}. It is in that of {_listed(named)}.")
         year = year or named[-1]
-        return cls(reading, company, run, years[year], years.get(year - 1))
+        return cls(reading, company, run, years[year], years.get(year - 1), named)
 
     @property
     def comparable(self) -> bool:
@@ -127,10 +128,17 @@ def network_features(graph: Graph, name: str, *, year: int | None = None) -> Ans
     """A company's 72 network features in a year, with their values the year before and the change."""
     asked = _Asked.of(graph, name, year)
     stored = press.features(graph, asked.company["id"])
+    if asked.year.id not in stored:
+        raise MissingDataError(
+            f"{asked.company['name']} has no features for {asked.year.year}: it is not among that year's "
+            "best-connected companies, or was loaded after the run. [network] companies sets how many get them."
+        )
+    # A company that the news did not name has 0 for each, but of one outside the core nothing is known.
+    known = asked.before and (asked.before.id in stored or asked.before.year not in asked.named)
     now, rows = stored[asked.year.id], []
     for feature in FEATURES:
-        previous = stored.get(asked.before.id, {}).get(feature, 0.0) if asked.before else None
-        change = now[feature] - previous if asked.comparable else None
+        previous = stored.get(asked.before.id, {}).get(feature, 0.0) if asked.before and known else None
+        change = now[feature] - previous if asked.comparable and known else None
         company = {"company": asked.company["name"], "company_id": asked.company["id"]}
         rows.append({"feature": feature, "value": now[feature], "previous": previous, "change": change})
         rows[-1] |= company | asked.about

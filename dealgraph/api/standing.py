@@ -8,7 +8,7 @@ import polars as pl
 
 from dealgraph.api import sponsors
 from dealgraph.api.reading import Reading
-from dealgraph.graph import bulk, runs, stamp
+from dealgraph.graph import copies, runs, stamp
 from dealgraph.graph.schema import COMPANY
 from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
 from dealgraph.jobs import amounts, market
@@ -30,7 +30,7 @@ def of(reading: Reading, run: runs.Run) -> pl.DataFrame:
     path = reading.graph.workspace.cache / f"standing-{fingerprint([_VERSION, cut, inputs])}.parquet"
     with suppress(FileNotFoundError):
         return _read(path)
-    websites = bulk.read(reading.graph, COMPANY, ["website"])
+    websites = copies.read(reading.graph, reading.state, COMPANY, ["website"])
     table = _table(History(reading.graph).as_of(cut)).join(websites, on="id", how="left", maintain_order="left")
     if stamp.read(reading.graph).inputs(_READS) == inputs and reading.state.revision:
         with suppress(OSError):  # it is only a cache

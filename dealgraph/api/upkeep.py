@@ -8,8 +8,9 @@ from dealgraph.api import filters
 from dealgraph.api.answer import Answer, Row
 from dealgraph.api.reading import Reading
 from dealgraph.errors import InputError
-from dealgraph.graph import directory, runs
+from dealgraph.graph import copies, runs
 from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import COMPANY
 from dealgraph.ingest.ledger import Ledger
 from dealgraph.jobs import logbook
 from dealgraph.jobs.backtests import record
@@ -19,16 +20,18 @@ REFRESHES_SHOWN = 5
 
 
 def status(graph: Graph) -> Answer:
-    """The workspace, its sources and how well they join, and the current runs. It never starts the engine."""
+    """The workspace, its sources and how well they join, and the current runs."""
     workspace = graph.workspace
     ledger, engine = Ledger.open(workspace), graph.engine.running()
     notes = [] if ledger.sources else ["Nothing is loaded. Start with `dealgraph ingest FILE`, or `dealgraph demo`."]
-    if graph.server or engine:
+    known = copies.last_known(workspace, COMPANY, ["name", "facts", "origins"]) if ledger.sources else COMPANY.empty()
+    if graph.server or engine or known is None:  # the engine is started only if nothing else has the companies
         reading = Reading.begin(graph)
         companies, current = reading.directory.companies, list(reading.current.values())
         notes += [f"{run.job}: {note}" for run in current for note in reading.notes(run)]
     else:
-        companies, current = directory.last_known(workspace), runs.stored(workspace)
+        companies, current = known, runs.stored(workspace)
+    engine = graph.engine.running()
     embedded = f"embedded, running at {engine['uri']} (process {engine['pid']})" if engine else "embedded, stopped"
     database = graph.server.uri if graph.server else embedded
     rows: list[Row] = [

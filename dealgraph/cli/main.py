@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import os
 import sys
 import threading
 from importlib import import_module
@@ -36,8 +35,6 @@ def _put_off_cycle_collection() -> None:
 
 def main() -> None:
     _put_off_cycle_collection()
-    # On a busy machine, OpenMP's spinning threads make LightGCN ten times slower.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # The driver imports pandas and pyarrow if it can, for conversions that no command uses, and that is a
     # third of the time of an answer. So they are hidden while it loads.
     if "--help" not in sys.argv:

@@ -1,5 +1,6 @@
 """Whole tables in and out of the graph, in batches, by statements generated from the schema."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate, pairwise
@@ -76,6 +77,7 @@ def _cells(element: Element) -> dict[str, str]:
 
 
 def create(graph: Graph, element: Element, rows: pl.DataFrame) -> None:
+    """`rows` are sorted by their keys."""
     cells = _cells(element)
     values = ", ".join(f"{name}: {cell}" for name, cell in cells.items() if name not in ("start", "end"))
     if element.ends:
@@ -84,9 +86,20 @@ def create(graph: Graph, element: Element, rows: pl.DataFrame) -> None:
             f"MATCH (a:{start} {{id: row[0]}}) MATCH (b:{end} {{id: row[1]}}) "
             f"CREATE (a)-[:{element.name} {{{values}}}]->(b)"
         )
+        rows = _tiled(rows)
     else:
         clause = f"CREATE (:{element.name} {{{values}}})"
-    _send(graph, f"Writing {element.name}", clause, rows.sort(element.keys))
+    _send(graph, f"Writing {element.name}", clause, rows)
+
+
+def _tiled(rows: pl.DataFrame) -> pl.DataFrame:
+    """In an order in which a batch touches a short stretch of the nodes at either end.
+
+    Nodes lie in the order of their ids, and a commit writes every page that it has touched.
+    """
+    starts, ends = (pl.col(key).n_unique() for key in ("start", "end"))
+    bands = (pl.len() / BATCH_ROWS * ends / starts).sqrt()
+    return rows.sort(((pl.col("end").rank("dense") - 1) * bands / ends).floor(), maintain_order=True)
 
 
 def change_nodes(graph: Graph, element: Element, rows: pl.DataFrame) -> None:
@@ -135,4 +148,5 @@ def _send(graph: Graph, description: str, clause: str, rows: pl.DataFrame, sizes
         for following in [*batches[1:], rows.clear()]:
             values, coming = coming.result(), pool.submit(following.rows)
             graph.write(f"UNWIND $rows AS row {clause}", rows=values)
+            gc.collect(0)  # the driver's transaction is a cycle, which holds the batch
             advance(len(values))

@@ -6,7 +6,7 @@ A table loses its digest before it is touched, so an interrupted update is finis
 
 import polars as pl
 
-from dealgraph.graph import bulk, stamp
+from dealgraph.graph import bulk, copies, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import Element, Tables
 
@@ -14,8 +14,8 @@ from dealgraph.graph.schema import Element, Tables
 def _digested(element: Element, table: pl.DataFrame) -> pl.DataFrame:
     rows = table.select(pl.col(name).cast(kind) for name, kind in element.columns.items())
     # Lists are hashed as text, so that their order counts.
-    flat = rows.with_columns(pl.col(pl.List(pl.String), pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join("\0"))
-    return rows.with_columns(digest=(flat.hash_rows() // 2).cast(pl.Int64))
+    as_text = pl.col(pl.List(pl.String), pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join("\0")
+    return rows.with_columns(digest=(rows.with_columns(as_text).hash_rows() // 2).cast(pl.Int64))
 
 
 def update(graph: Graph, tables: Tables, revision: str | None = None) -> None:
@@ -35,26 +35,34 @@ def update(graph: Graph, tables: Tables, revision: str | None = None) -> None:
     nodes = [element for element in wanted if not element.ends]
     if before.digests and any(element.name not in before.digests for element in nodes):
         bulk.create_constraints(graph)  # the label may be newer than the graph
-    retired = {element: _update_nodes(graph, element, wanted[element]) for element in nodes}
-    for element in wanted:
+    retired = {}
+    for element in sorted(wanted, key=lambda element: bool(element.ends)):
+        rows = wanted[element].sort(*element.keys, "digest")
+        if (stored := copies.stored(graph.workspace, before, element, ["digest"])) is None:
+            stored = bulk.read(graph, element, ["digest"])
         if element.ends:
-            _update_relationships(graph, element, wanted[element])
+            _update_relationships(graph, element, stored, rows)
+        else:
+            retired[element] = _update_nodes(graph, element, stored, rows)
+        copies.keep(graph.workspace, element, digests[element.name], rows)
     for element, rows in retired.items():  # last, when even a hub has no relationships left
         bulk.delete_nodes(graph, element, rows)
     stamp.write(graph, revision, whole | digests)
 
 
-def _update_nodes(graph: Graph, element: Element, wanted: pl.DataFrame) -> pl.DataFrame:
+def _missing(rows: pl.DataFrame, others: pl.DataFrame, on: str) -> pl.DataFrame:
+    return rows.join(others, on=on, how="anti", maintain_order="left") if others.height else rows
+
+
+def _update_nodes(graph: Graph, element: Element, stored: pl.DataFrame, wanted: pl.DataFrame) -> pl.DataFrame:
     """Create and change nodes. Returns those to delete."""
-    stored = bulk.read(graph, element, ["digest"])
-    different = wanted.join(stored, on=["id", "digest"], how="anti")
-    bulk.create(graph, element, different.join(stored, on="id", how="anti"))
-    bulk.change_nodes(graph, element, different.join(stored, on="id", how="semi").sort("id"))
-    return stored.join(wanted, on="id", how="anti")
+    different = _missing(wanted, stored, "digest")
+    bulk.create(graph, element, _missing(different, stored, "id"))
+    bulk.change_nodes(graph, element, different.join(stored, on="id", how="semi", maintain_order="left"))
+    return _missing(stored, wanted, "id")
 
 
-def _update_relationships(graph: Graph, element: Element, wanted: pl.DataFrame) -> None:
-    stored = bulk.read(graph, element, ["digest"])
+def _update_relationships(graph: Graph, element: Element, stored: pl.DataFrame, wanted: pl.DataFrame) -> None:
     unwanted = ~stored["digest"].is_in(wanted["digest"].implode()) | stored["digest"].is_duplicated()
     bulk.delete_relationships(graph, element, stored, unwanted)
-    bulk.create(graph, element, wanted.join(stored.filter(~unwanted), on="digest", how="anti"))
+    bulk.create(graph, element, _missing(wanted, stored.filter(~unwanted), "digest"))

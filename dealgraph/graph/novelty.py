@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from dealgraph.graph import bulk, schema
+from dealgraph.graph import copies, schema, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.queries import Row
 from dealgraph.graph.schema import Element
@@ -24,7 +24,8 @@ ELEMENTS = list(dict.fromkeys(element for element, _ in KINDS.values()))
 def keys(graph: Graph, element: Element) -> pl.Series:
     """A key for every fact of the element."""
     parts = [*element.keys, *(["year"] if element is schema.PATENTS_IN else [])]
-    return bulk.read(graph, element, parts[len(element.keys) :]).select(key=pl.concat_str(parts, separator=">"))["key"]
+    rows = copies.read(graph, stamp.read(graph), element, parts[len(element.keys) :])
+    return rows.select(key=pl.concat_str(parts, separator=">"))["key"]
 
 
 def facts(graph: Graph, kind: str, companies: list[str]) -> list[Row]:

@@ -14,10 +14,12 @@ def partners(graph: Graph, company: str, run: str) -> list[tuple[str, float]]:
     return [(other, score) for other, score in graph.read(statement, id=company, run=run)[0]["found"]]
 
 
-def runs_with(graph: Graph, company: str) -> set[str]:
-    """The yearly runs whose news names it."""
-    statement = "MATCH (:Company {id: $id})-[e:HAS_FEATURES]->() RETURN collect(e.run) AS runs"
-    return set(graph.read(statement, id=company)[0]["runs"])
+def years_named(graph: Graph, company: str, before: date) -> set[int]:
+    statement = (
+        "MATCH (:Company {id: $id})<-[:MENTIONS]-(a:Article) WHERE a.published < date($before) "
+        "RETURN collect(DISTINCT a.published.year) AS years"
+    )
+    return set(graph.read(statement, id=company, before=str(before))[0]["years"])
 
 
 def features(graph: Graph, company: str) -> dict[str, Row]:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from dealgraph.graph import bulk
+from dealgraph.graph import copies, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import (
     ACQUIRED,
@@ -46,7 +46,6 @@ class History:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._tables: dict[str, pl.DataFrame] = {}
-        self._links: dict[Element, pl.DataFrame] = {}
 
     def as_of(self, day: date | None) -> "Snapshot":
         """The facts dated before `day`; with None, all of them (a live run)."""
@@ -58,17 +57,14 @@ class History:
         return self._tables[name]
 
     def _read(self, name: str) -> pl.DataFrame:
-        element = ELEMENTS_OF[name][0]
+        element, state = ELEMENTS_OF[name][0], stamp.read(self._graph)
 
         def read(*columns: str) -> pl.DataFrame:
-            return bulk.read(self._graph, element, columns).sort(element.keys)
+            return copies.read(self._graph, state, element, columns)
 
         def with_company(nodes: pl.DataFrame) -> pl.DataFrame:
-            link = ELEMENTS_OF[name][1]
-            if nodes.height and link not in self._links:  # rounds and investments share theirs
-                self._links[link] = bulk.read(self._graph, link, [])
-            links = self._links.get(link, link.empty())
-            return links.select(company="start", id="end").join(nodes, on="id").sort("company", "id")
+            links = copies.read(self._graph, state, ELEMENTS_OF[name][1], []).select(company="start", id="end")
+            return links.join(nodes, on="id", maintain_order="left_right")
 
         match name:
             case "companies":

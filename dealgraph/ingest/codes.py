@@ -44,6 +44,7 @@ def holdings(filed: pl.DataFrame, level: str) -> pl.DataFrame:
 
     A patent weighs 1, split evenly over its pairs of assignee and technology.
     """
-    pairs = filed.explode("codes").with_columns(technology=at_level(pl.col("codes"), level)).drop("codes")
-    pairs = pairs.drop_nulls("technology").unique(["id", "company", "technology"])
+    pairs = filed.explode("codes")
+    levels = pairs.select(pl.col("codes").unique()).with_columns(technology=at_level(pl.col("codes"), level))
+    pairs = pairs.join(levels.drop_nulls(), on="codes").drop("codes").unique(["id", "company", "technology"])
     return pairs.with_columns(weight=1 / pl.len().over("id"))

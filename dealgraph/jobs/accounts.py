@@ -33,8 +33,8 @@ class Networks:
         from dealgraph.models.network.features import features
 
         if (digest := year.digest) not in self._by_digest:
-            network = Network.of(year.mentions)
-            # The last row is for a company that the news does not name.
+            network = Network.of(year.mentions).core(news.CORE)
+            # The last row is for a company that is not in it.
             tables = [np.pad(features(network.scores, each)[FEATURES], ((0, 1), (0, 0))) for each in THRESHOLDS]
             ranks = (rankdata(np.array(tables, np.float32), "min", axis=1) - 1) / len(network.ids)
             self._by_digest[digest] = network.ids, ranks.astype(np.float32)

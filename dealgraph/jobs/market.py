@@ -42,7 +42,14 @@ class Market:
 
 
 def rows_in(ids: pl.Series, wanted: pl.Series) -> Indices:
-    return ids.search_sorted(wanted).cast(pl.Int64).to_numpy()
+    return (
+        wanted.replace_strict(
+            ids,
+            np.arange(len(ids)),
+        )
+        .cast(pl.Int64)
+        .to_numpy()
+    )
 
 
 def of(snapshot: Snapshot) -> Market:
@@ -56,7 +63,8 @@ def of(snapshot: Snapshot) -> Market:
     ones, others = [rows_in(ids, deals["acquirer"])], [rows_in(ids, deals["target"])]
     group = own
     for _ in range(_DEEPEST_GROUP):
-        climbing = np.flatnonzero(parent[group] != group)
+        if not len(climbing := np.flatnonzero(parent[group] != group)):
+            break
         group = parent[group]
         ones.append(climbing)
         others.append(group[climbing])

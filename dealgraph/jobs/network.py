@@ -17,16 +17,19 @@ READS = ("mentions",)
 PARTNERS_STORED = 20
 
 
-def _year(year: NewsYear, threshold: float) -> Result:
+def _year(year: NewsYear, settings: Settings) -> Result:
     from dealgraph.models.network.features import features
 
     network = Network.of(year.mentions)
     pairs = network.pairs().sort("company", "score", "partner", descending=[False, True, False])
     pairs = pairs.select("score", start="partner", end="company", rank=pl.int_range(1, pl.len() + 1).over("company"))
-    articles = year.mentions.group_by("company").len().sort("company")["len"]
-    nodes = features(network.scores, threshold).with_columns(id=network.ids, year=year.year, articles=articles)
+    core = network.core(len(network.ids) if settings["companies"] == "all" else settings["companies"])
+    articles = year.mentions.group_by(id="company").agg(articles=pl.len())
+    nodes = features(core.scores, settings["threshold"]).with_columns(id=core.ids, year=year.year)
+    nodes = nodes.join(articles, on="id", maintain_order="left")
+    stored = pairs.filter(pl.col("rank") <= PARTNERS_STORED, pl.col("end").is_in(core.ids.implode()))
     scores = {
-        IMPACTS: pairs.filter(pl.col("rank") <= PARTNERS_STORED).with_columns(year=year.year),
+        IMPACTS: stored.with_columns(year=year.year),
         NETWORK_FEATURES: nodes,
         HAS_FEATURES: nodes.select(start="id", end="id"),
     }
@@ -39,7 +42,7 @@ def _save(pairs: pl.DataFrame, folder: Path) -> None:
 
 def _run(snapshot: Snapshot, settings: Settings) -> Result:
     years = [
-        YearResult(year.year, year.day, year.coverage < 1, year.digest, partial(_year, year, settings["threshold"]))
+        YearResult(year.year, year.day, year.coverage < 1, year.digest, partial(_year, year, settings))
         for year in news.years(snapshot)
     ]
     if not years:
@@ -47,4 +50,5 @@ def _run(snapshot: Snapshot, settings: Settings) -> Result:
     return Result({}, lambda folder: None, snapshot.day(READS), years=years)
 
 
-JOB = Job("network", READS, _run, {"threshold": (news.THRESHOLD, 0, 0.5, 2, 4, 8)})
+_CHOICES = {"threshold": (news.THRESHOLD, 0, 0.5, 2, 4, 8), "companies": (news.CORE, 10_000, 20_000, "all")}
+JOB = Job("network", READS, _run, _CHOICES)

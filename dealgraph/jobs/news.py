@@ -13,6 +13,7 @@ from dealgraph.models.topics import topic_shares
 from dealgraph.storage import fingerprint
 
 THRESHOLD = 1  # a weaker score comes from a passing mention or two, in no common sentence
+CORE = 5_000  # companies of a year that get features, whose time grows with the square of their number
 NEWEST_STORIES = 200  # of a company, for its topics
 LONGEST_PAUSE_DAYS = 14
 LONGEST_PAUSE_GAPS = 12  # for sparse news: as a multiple of the mean gap between days that have any

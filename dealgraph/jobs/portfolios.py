@@ -27,23 +27,24 @@ class Portfolios:
 
 
 def matrix(market: Market, entries: pl.DataFrame) -> tuple[csr_array, list[str]]:
-    # Sorted, so that sums do not depend on the order of rows, even in their last digit.
-    entries = entries.filter(pl.col("weight") > 0).sort("company", "label", "weight")
+    """From rows of `company`, `label` and `weight`."""
+    entries = entries.filter(pl.col("weight") > 0)
     labels = entries["label"].unique().sort()
-    cells = (market.rows(entries["company"]), rows_in(labels, entries["label"]))
-    return csr_array((entries["weight"].to_numpy(), cells), shape=(len(market), len(labels))), labels.to_list()
+    # Sorted, so that sums do not depend on the order of rows, even in their last digit.
+    cell = market.rows(entries["company"]) * len(labels) + rows_in(labels, entries["label"])
+    cells, weights = (each.to_numpy() for each in entries.select(pl.Series(cell), "weight").sort(pl.all()))
+    return csr_array((weights, np.divmod(cells, len(labels) or 1)), (len(market), len(labels))), labels.to_list()
 
 
 def of_patents(snapshot: Snapshot, market: Market, level: str, *, roll_up: bool = True) -> Portfolios:
     """With `roll_up`, a top parent holds its subsidiaries' patents, and they are no members themselves."""
     counted = snapshot.table("portfolios").with_columns(technology=codes.at_level(pl.col("technology"), level))
     stated = (codes.holdings(snapshot.table("patents"), level), counted.drop_nulls("technology"))
-    entries = pl.concat(frame.select("company", "weight", label="technology") for frame in stated)
+    held, labels = matrix(market, pl.concat(frame.select("company", "weight", label="technology") for frame in stated))
     group = market.companies["group"].to_numpy() if roll_up else np.arange(len(market))
     on_top = group == np.arange(len(market))
-    rows = market.rows(entries["company"])
-    inherited = entries.with_columns(company=market.companies["id"].gather(group[rows])).filter(~on_top[rows])
-    held, labels = matrix(market, pl.concat([entries, inherited]))
+    owned = np.flatnonzero(~on_top)
+    held = (held + csr_array((np.ones(len(owned)), (group[owned], owned)), (len(market),) * 2) @ held).sorted_indices()
     return Portfolios(held, labels, on_top & (np.diff(held.indptr) > 0))
 
 

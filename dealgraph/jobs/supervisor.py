@@ -76,7 +76,6 @@ def _child(work: Work, skipped: set[str], sender: Connection) -> None:
     if hasattr(os, "setsid"):
         os.setsid()
         os.nice(10)  # answers come first
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")  # threads that spin are many times slower on a busy machine
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
         for message in work(skipped):

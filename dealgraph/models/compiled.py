@@ -1,12 +1,13 @@
 """Compiled kernels, and spreading them over the cores."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, TypeVar, cast
 
 from numba import njit
+
+from dealgraph.parallel import cores
 
 _SHARES_A_CORE = 8
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,10 +29,6 @@ def _compiled(function: F, **options: Any) -> F:
         return cast(F, compiler(cache=True))
     except RuntimeError:  # the user can write neither to the package's folder nor to a home
         return cast(F, compiler())
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def interleave(work: Callable[[int, int], None]) -> None:

@@ -97,7 +97,19 @@ class Mass:
 
     def terms(self, acquirers: Indices, targets: Indices) -> csr_array:
         """One row a pair, with each common technology's term of L: the explanation of its score."""
-        return self.discounted[acquirers].multiply(self.weights[targets]).tocsr()
+        weights, held = self.weights, np.diff(self.weights.indptr)
+        # The smaller portfolio is looked up in the larger, since a few giants are in most pairs.
+        own = weights[np.where(held[acquirers] < held[targets], acquirers, targets)].tocoo()
+        cells = np.where(held[acquirers] < held[targets], targets, acquirers)[own.row] * np.int64(len(self.rarity))
+        at = np.searchsorted(self._cells, cells + own.col).clip(max=weights.nnz - 1)
+        terms = own.data * weights.data[at] * self.rarity[own.col] * (self._cells[at] == cells + own.col)
+        return csr_array((terms[terms > 0], (own.row[terms > 0], own.col[terms > 0])), own.shape)
+
+    @cached_property
+    def _cells(self) -> Indices:
+        """Where each weight would be in the flattened matrix."""
+        firms = np.repeat(np.arange(len(self.k)), np.diff(self.weights.indptr))
+        return np.asarray(firms * len(self.rarity) + self.weights.indices)
 
     def leading_terms(self, acquirers: Indices, targets: Indices, count: int) -> tuple[Indices, Indices, Floats]:
         """The pair, the technology and the share of L, for each pair's `count` largest terms."""

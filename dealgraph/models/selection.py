@@ -45,13 +45,19 @@ def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Fl
                 best[place], scores[place] = label, value
         return
     for at in range(passed):  # many ties: insert them one by one
-        value, label, place = values[at], labels[at], count
-        while place and (value > scores[place - 1] or (value == scores[place - 1] and label < best[place - 1])):
-            place -= 1
-            if place + 1 < count:
-                best[place + 1], scores[place + 1] = best[place], scores[place]
-        if place < count:
-            best[place], scores[place] = label, value
+        insert(values[at], labels[at], best, scores)
+
+
+@kernel
+def insert(value: float, label: int, best: Any, scores: Floats) -> None:
+    """Put it in its place, if it has one."""
+    place = count = len(best)
+    while place and (value > scores[place - 1] or (value == scores[place - 1] and label < best[place - 1])):
+        place -= 1
+        if place + 1 < count:
+            best[place + 1], scores[place + 1] = best[place], scores[place]
+    if place < count:
+        best[place], scores[place] = label, value
 
 
 @kernel

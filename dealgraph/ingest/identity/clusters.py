@@ -1,10 +1,12 @@
 """Sets of records that are one company, and what forbids two sets from becoming one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 from itertools import combinations
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,26 +16,28 @@ from dealgraph.ingest.identity.vocabulary import HOME_COUNTRIES
 
 # A name that more companies than this share, such as `#NAME?`, identifies none of them.
 MOST_NAMESAKES = 200
+_AT_ONCE = 20_000
 
 
-@dataclass(slots=True)
-class Cluster:
-    members: set[int]
-    texts: set[str]
-    exports: set[str]
-    countries: set[str]
-    domains: set[str]
-    forms: set[str]
-    accounts: set[str]  # source and fiscal year
-    known_from: set[date]  # of each record: its first fact, or the dawn of time if a list has it
-    counterparts: set[int]  # records that it is known to have bought, or to own, or the reverse
+class Cluster(NamedTuple):
+    """Its sets never change, so a million clusters can share the few that most of them have."""
 
-    def likely_forms(self) -> set[str]:
+    members: frozenset[int]
+    texts: frozenset[str]
+    exports: frozenset[str]
+    countries: frozenset[str]
+    domains: frozenset[str]
+    forms: frozenset[str]
+    accounts: frozenset[str]  # source and fiscal year
+    known_from: frozenset[date]  # of each record: its first fact, or the dawn of time if a list has it
+    counterparts: frozenset[int]  # records that it is known to have bought, or to own, or the reverse
+
+    def likely_forms(self) -> Set[str]:
         return self.forms or {form for form, homes in HOME_COUNTRIES.items() if self.countries & set(homes.split())}
 
-    def absorb(self, other: "Cluster") -> None:
-        for name in self.__slots__:
-            getattr(self, name).update(getattr(other, name))
+    def joined(self, other: "Cluster") -> "Cluster":
+        pairs: Iterable[tuple[Any, Any]] = zip(self, other, strict=True)
+        return Cluster(*[ours if theirs <= ours else ours | theirs if ours else theirs for ours, theirs in pairs])
 
 
 @dataclass(frozen=True)
@@ -68,9 +72,10 @@ class Clusters:
     def prepare(self, records: Iterable[int]) -> None:
         """Build the clusters of many records in one go, which is far quicker than one at a time."""
         new = sorted({self.root(record) for record in records} - self._clusters.keys())
-        if new:
-            for record, *details in zip(new, *(column.gather(new).to_list() for column in self._columns), strict=True):
-                self._clusters[record] = Cluster({record}, *(set(values or ()) for values in details))
+        for at in range(0, len(new), _AT_ONCE):
+            part = new[at : at + _AT_ONCE]
+            columns = ([_shared(*each or ()) for each in column.gather(part).to_list()] for column in self._columns)
+            self._clusters.update(zip(part, map(Cluster, map(_shared, part), *columns), strict=True))
 
     def __getitem__(self, record: int) -> Cluster:
         root = self.root(record)
@@ -94,7 +99,7 @@ class Clusters:
         """Join two clusters, unless the user has split them."""
         small, large = sorted((self.root(record), self.root(other)), key=lambda root: (len(self[root].members), root))
         if small != large and not self.kept_apart(small, large):
-            self[large].absorb(self._clusters.pop(small))
+            self._clusters[large] = self[large].joined(self._clusters.pop(small))
             self._parent[small] = large
 
     def objection(self, record: int, other: int, strength: int) -> str | None:
@@ -155,6 +160,11 @@ class Clusters:
         for one, other in combinations(sorted(side[0] for side in sides.values())[:10], 2):
             why = objections.get((one, other), "another company fits as well")
             self.doubts.append(Doubt(one, other, f"{evidence}, but {why}"))
+
+
+@lru_cache(maxsize=8_192)
+def _shared(*values: Any) -> frozenset[Any]:
+    return frozenset(values)
 
 
 def _details(records: Records) -> pl.DataFrame:

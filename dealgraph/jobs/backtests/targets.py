@@ -11,9 +11,8 @@ from dealgraph.jobs.backtests import harness, places, trials
 from dealgraph.jobs.backtests.harness import Backtest, Fold
 from dealgraph.jobs.deals.training import Training
 from dealgraph.models.calibration import deciles
-from dealgraph.models.pairs import Floats, Indices
+from dealgraph.models.pairs import Floats, Indices, Singles
 from dealgraph.models.ranker.choice import Choice
-from dealgraph.models.ranker.signals import Singles
 from dealgraph.models.ranker.sweep import sweep
 from dealgraph.workspace import Workspace
 

@@ -12,12 +12,13 @@ from dealgraph.jobs.deals import labels
 from dealgraph.jobs.deals.scene import Scene
 from dealgraph.models.lightgcn.embeddings import LightGCN
 from dealgraph.models.mass import Mass
-from dealgraph.models.pairs import Floats
-from dealgraph.models.ranker.signals import Cosine, Lift, Sapling, Shortfall, Signal, Singles, unit
+from dealgraph.models.pairs import Floats, Singles, unit
+from dealgraph.models.ranker.signals import Cosine, Lift, Sapling, Shortfall, Signal
 
 STAGES = (2, 10, 40)  # millions raised, at which the next stage starts
 UNKNOWN_REACH = 100  # millions for each of its deals, for a buyer with no figure on file
 _QUICK_LIGHTGCN = {"steps": 40, "rate": 0.1, "batch": 16_384}  # it is trained again for every past year
+_MOST_DEALS, _MOST_HOLDERS = 30_000, 15_000  # that it is trained on; the other companies are placed by their labels
 
 
 def stages(raised: Floats, funded: np.ndarray) -> np.ndarray:
@@ -74,7 +75,7 @@ class Fit:
         scene, categories = self.scene, self.scene.labels["categories"].matrix
         if not categories.nnz or scene.deals.is_empty():
             return None
-        pairs = (scene.deals["acquirer"].to_numpy(), scene.deals["target"].to_numpy())
+        pairs = (scene.deals["acquirer"].to_numpy()[-_MOST_DEALS:], scene.deals["target"].to_numpy()[-_MOST_DEALS:])
         parties = np.bincount(np.concatenate(pairs), minlength=len(scene)) > 0
         firms, vectors = LightGCN.embed(categories, parties, pairs, **_QUICK_LIGHTGCN)
         return Cosine.of(firms, categories.astype(np.float32) @ unit(vectors), scene.counts)
@@ -83,7 +84,8 @@ class Fit:
         held = self.scene.patents
         if not held.members.any():
             return None
-        firms, _ = LightGCN.embed(held.matrix, held.members, None, **_QUICK_LIGHTGCN)
+        sample = held.members & (held.members.cumsum() <= _MOST_HOLDERS)  # rows are in the order of ids, or hashes
+        firms, _ = LightGCN.embed(held.matrix, sample, None, **_QUICK_LIGHTGCN)
         return Cosine.of(firms, firms, held.members.astype(float))
 
     def mass(self) -> Sapling | None:

@@ -1,14 +1,18 @@
 """Each company's chance of being bought and of buying, with the facts that raise or lower it most."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from dealgraph.jobs.deals import phrases
 from dealgraph.jobs.deals.lessons import EVENTS, Outset
 from dealgraph.jobs.deals.training import Training
 from dealgraph.models.pairs import Floats, Indices
+from dealgraph.parallel import cores
 
 KINDS = {"bought": "bought", "buys again": "acquires", "first buys": "acquires"}
 NOTABLE = 0.1  # as the log of a factor: a smaller effect is not worth a reason
@@ -24,7 +28,8 @@ class Forecast:
 
 
 def of(training: Training) -> dict[str, Forecast]:
-    return {event: _forecast(training, event) for event in EVENTS}
+    with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
+        return dict(zip(EVENTS, pool.map(partial(_forecast, training), EVENTS), strict=True))
 
 
 def _forecast(training: Training, event: str) -> Forecast:

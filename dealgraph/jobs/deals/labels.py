@@ -9,8 +9,7 @@ from scipy.sparse import csr_array, diags_array, hstack
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs import portfolios
 from dealgraph.jobs.market import Market
-from dealgraph.models.pairs import Flags
-from dealgraph.models.ranker.signals import Singles
+from dealgraph.models.pairs import Flags, Singles
 
 COMMON_WORD = 8  # names that must share a word for it to be one of the trade, such as `bank`
 DIMENSIONS = 48

@@ -14,10 +14,9 @@ from dealgraph.jobs.deals import traits
 from dealgraph.jobs.deals.fit import KINDS, Fit
 from dealgraph.jobs.deals.scene import Scene
 from dealgraph.jobs.deals.traits import Traits
-from dealgraph.models.pairs import Flags, Floats, Indices
+from dealgraph.models.pairs import Flags, Floats, Indices, Singles
 from dealgraph.models.ranker.learning import Cases
 from dealgraph.models.ranker.odds import Year
-from dealgraph.models.ranker.signals import Singles
 
 YEARS = 6  # and more, up to `MOST_YEARS`, until they hold `ENOUGH_DEALS`
 MOST_YEARS = 15

@@ -5,13 +5,11 @@ from typing import Any
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
-from scipy.special import softmax
 
 from dealgraph.jobs.buyers import YEAR_DAYS
 from dealgraph.jobs.deals import labels
 from dealgraph.jobs.deals.scene import Scene
-from dealgraph.models.pairs import Floats, Indices
-from dealgraph.models.ranker.signals import Singles
+from dealgraph.models.pairs import Floats, Indices, Singles
 
 NEVER = 50  # years since something that never happened
 _NICHES = 200
@@ -62,7 +60,9 @@ def by_niche(scene: Scene, own: Singles, rates: Rates, **placed: Singles) -> Col
     found: Columns = {}
     for name, vectors in placed.items():
         rows = np.flatnonzero(vectors.any(axis=1) & scene.exists)
-        shares = softmax(6 * vectors[rows] @ centres.T, axis=1)
+        shares = 6 * vectors[rows] @ centres.T
+        np.exp(shares, out=shares)
+        shares /= shares.sum(axis=1, keepdims=True)
         for rate, values in lifts(rows, shares, rates, 1).items():
             found[f"{name} {rate}"] = np.full(len(scene), np.nan)
             found[f"{name} {rate}"][rows] = shares @ values

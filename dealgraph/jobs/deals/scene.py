@@ -55,13 +55,13 @@ class Scene:
     def _numbered(self, table: pl.DataFrame, *parties: str) -> pl.DataFrame:
         return table.with_columns(pl.Series(party, self.market.rows(table[party])) for party in parties)
 
-    def _past(self, table: str) -> pl.DataFrame:
+    def _past(self, table: str, columns: str = "*") -> pl.DataFrame:
         """A live run also holds facts that are dated in the future."""
-        return self.snapshot.table(table).filter(pl.col("date") <= max(self.day, date.today()))
+        return self.snapshot.table(table).select(columns).filter(pl.col("date") <= max(self.day, date.today()))
 
     def clock(self, table: str) -> date:
         """A few rows long after all others do not keep it going."""
-        days: list[date] = self._past(table)["date"].top_k(buyers.STRAYS + 1).sort().to_list()
+        days: list[date] = self._past(table, "date")["date"].top_k(buyers.STRAYS + 1).sort().to_list()
         last = next((day for day, after in pairwise(days) if after - day > _STRAY), days[-1] if days else self.day)
         return last + timedelta(1) if last + _SILENCE < self.day else self.day
 

@@ -11,7 +11,7 @@ from dealgraph.jobs.deals import labels, peers
 from dealgraph.jobs.deals.fit import Fit
 from dealgraph.jobs.deals.peers import NEVER, Columns, Rates
 from dealgraph.jobs.deals.scene import Scene
-from dealgraph.models.ranker.signals import Singles, unit
+from dealgraph.models.pairs import Singles, unit
 
 _ROUND_TYPES = {
     "seed": "seed",

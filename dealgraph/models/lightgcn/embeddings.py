@@ -1,27 +1,23 @@
 """A trained LightGCN as a model of pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, eye_array
 
-from dealgraph.models.pairs import Flags, Floats, Indices, TopLists
-
-Vectors = NDArray[np.float32]
+from dealgraph.models.pairs import Flags, Floats, Indices, Singles, TopLists, unit
 
 # The powers of the acquirer's and the target's lengths that multiply the cosine of their embeddings.
 # `projection` orders an acquirer's targets as the cosine does, and a target's buyers as the dot product does.
 SCORINGS = {"projection": (1, 0), "cosine": (0, 0), "dot": (1, 1)}
-_SCORES_AT_ONCE = 8_000_000
 
 
 @dataclass(frozen=True)
 class LightGCN:
-    acquirers: Vectors  # a pair's score is the dot product of its rows here
-    targets: Vectors
-    technologies: Vectors  # of length 1, for explanations
+    acquirers: Singles  # a pair's score is the dot product of its rows here
+    targets: Singles
+    technologies: Singles  # of length 1, for explanations
     portfolios: csr_array
 
     @staticmethod
@@ -30,7 +26,7 @@ class LightGCN:
         members: Flags,
         deals: tuple[Indices, Indices] | None = None,
         **settings: Any,
-    ) -> tuple[Vectors, Vectors]:
+    ) -> tuple[Singles, Singles]:
         """Of the firms and of the technologies. A firm outside the graph gets what one layer would give it."""
         from dealgraph.models.lightgcn import training
 
@@ -66,15 +62,12 @@ class LightGCN:
         return placed.astype(np.float32), technologies
 
     @classmethod
-    def scored(cls, embedded: tuple[Vectors, Vectors], portfolios: csr_array, scoring: str) -> "LightGCN":
-        def scaled(vectors: Vectors, power: int) -> Vectors:
-            lengths: Vectors = np.linalg.norm(vectors, axis=1, keepdims=True)
-            return vectors if power else np.asarray(vectors / lengths.clip(1e-30), np.float32)
+    def scored(cls, embedded: tuple[Singles, Singles], portfolios: csr_array, scoring: str) -> "LightGCN":
+        (firms, technologies), directions = embedded, unit(embedded[0])
+        acquirers, targets = (firms if power else directions for power in SCORINGS[scoring])
+        return cls(acquirers, targets, unit(technologies), portfolios)
 
-        (firms, technologies), (of_acquirer, of_target) = embedded, SCORINGS[scoring]
-        return cls(scaled(firms, of_acquirer), scaled(firms, of_target), scaled(technologies, 0), portfolios)
-
-    def _sides(self, as_acquirer: bool) -> tuple[Vectors, Vectors]:
+    def _sides(self, as_acquirer: bool) -> tuple[Singles, Singles]:
         return (self.acquirers, self.targets) if as_acquirer else (self.targets, self.acquirers)
 
     def pairs(self, acquirers: Indices, targets: Indices) -> Floats:
@@ -91,25 +84,13 @@ class LightGCN:
         return others, (theirs @ own[firm])[others].astype(float)
 
     def top(self, firms: Indices, as_acquirer: bool, count: int, candidates: Flags, barred: csr_array) -> TopLists:
-        from dealgraph.models.selection import best_of_rows
+        from dealgraph.models.lightgcn import search
 
         own, theirs = self._sides(as_acquirer)
         order = np.flatnonzero(candidates & (np.diff(self.portfolios.indptr) > 0))
-        position = np.full(len(candidates), -1)
-        position[order] = np.arange(len(order))
-        theirs = theirs[order]
-        partners = np.full((len(firms), min(count, len(order))), -1, np.int32)
-        scores = np.full(partners.shape, -np.inf)
-        step = max(_SCORES_AT_ONCE // max(len(order), 1), 1)
-        block = np.empty((min(step, len(firms)), len(order)), np.float32)
-        for at in range(0, len(firms) if partners.size else 0, step):
-            asked = firms[at : at + step]
-            values = np.matmul(own[asked], theirs.T, out=block[: len(asked)])
-            bars = barred[asked].tocoo()
-            rows, columns = np.append(bars.row, np.arange(len(asked))), position[np.append(bars.col, asked)]
-            values[rows[columns >= 0], columns[columns >= 0]] = -np.inf
-            best_of_rows(values, order, partners[at : at + step], scores[at : at + step])
-        return TopLists.from_padded(firms, np.where(np.isfinite(scores), partners, -1), scores)
+        bars = csr_array(barred + eye_array(len(candidates), dtype=bool))[firms][:, order]
+        top = TopLists.from_padded(firms, *search.best(own[firms], theirs[order], count, bars))
+        return replace(top, partner=order[top.partner])
 
     def bridges(self, acquirer: int, target: int, count: int) -> list[tuple[int, int, float]]:
         """The target's main technologies, each with the acquirer's nearest and their cosine: the closest first."""

@@ -39,6 +39,11 @@ class Network:
         others = scores.row != scores.col
         return cls(ids, csr_array((scores.data[others], (scores.row[others], scores.col[others])), scores.shape))
 
+    def core(self, most: int) -> "Network":
+        """Among the `most` companies with the largest sums of scores."""
+        kept = np.sort(np.argsort(-self.scores.sum(axis=1), kind="stable")[:most])
+        return self if len(kept) == len(self.ids) else Network(self.ids.gather(kept), self.scores[kept][:, kept])
+
     def pairs(self) -> pl.DataFrame:
         """`score` is score_company(partner)."""
         cells = self.scores.tocoo()

@@ -45,7 +45,7 @@ class Contest:
             if kind == "trees":
                 made["trees_p"], made["trees_stdp"] = trees.forecast(self.cases, year, asked)
             elif sets == "single":
-                made[model] = regressions.single(kind, self.cases, year, asked)
+                made |= {f"{of}_single": each for of, each in regressions.single(self.cases, year, asked).items()}
             else:
                 made[model] = regressions.pooled(kind, sets, self.cases, year, asked)
         own, able = pl.DataFrame({"value": made[model], "model": model}), pl.Series(np.isfinite(made[model]))

@@ -3,14 +3,17 @@
 s is the latest network's features, t those of earlier years, d their changes, and p the latest accounts.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
-from sklearn.linear_model import LinearRegression
+from sklearn import config_context
 from sklearn.svm import SVR
 
 from dealgraph.models.outlook.cases import Cases
 from dealgraph.models.outlook.selection import select
 from dealgraph.models.pairs import Floats
 
+KINDS = ("linear", "svr")
 SETS = ("s", "t", "d", "p", "sp", "tp", "dp", "stdp")
 POOLED_YEARS, OWN_YEARS = 5, 10
 POOLED_FEATURES, OWN_FEATURES = 5, 2
@@ -26,23 +29,25 @@ def pooled(kind: str, sets: str, known: Cases, year: int, asked: Cases) -> Float
     if kind == "svr" and len(train) > MOST_SVR_CASES:
         train = train[np.random.default_rng(0).permutation(len(train))[:MOST_SVR_CASES]]
     if len(train) >= LEAST_CASES and able.any():
-        forecast[able] = _regress(kind, sets, train, asked[able], POOLED_FEATURES)
+        forecast[able] = _regress([kind], sets, train, asked[able], POOLED_FEATURES)[kind]
     return forecast
 
 
-def single(kind: str, known: Cases, year: int, asked: Cases) -> Floats:
-    """A model of its own for each company that has accounts and networks for the ten years before."""
-    forecast, train = np.full(len(asked), np.nan), known.before(year, OWN_YEARS)
+def single(known: Cases, year: int, asked: Cases) -> dict[str, Floats]:
+    """By kind: a model of its own for each company that has accounts and networks for the ten years before."""
+    forecasts, train = {kind: np.full(len(asked), np.nan) for kind in KINDS}, known.before(year, OWN_YEARS)
     train = train[train.networked]
-    years = np.bincount(train.company, minlength=asked.company.max(initial=0) + 1)[asked.company]
-    for at in np.flatnonzero(asked.networked & (years == OWN_YEARS)):
-        own = train[train.company == asked.company[at]]
-        forecast[at] = _regress(kind, "stdp", own, asked[np.array([at])], OWN_FEATURES)[0]
-    return forecast
+    train = train[np.argsort(train.company, kind="stable")]
+    first, end = (np.searchsorted(train.company, asked.company, side) for side in ("left", "right"))
+    for at in np.flatnonzero(asked.networked & (end - first == OWN_YEARS)):
+        own, case = train[np.arange(first[at], end[at])], asked[np.array([at])]
+        for kind, values in _regress(KINDS, "stdp", own, case, OWN_FEATURES).items():
+            forecasts[kind][at] = values[0]
+    return forecasts
 
 
-def _regress(kind: str, sets: str, train: Cases, asked: Cases, most: int) -> Floats:
-    columns = np.array([column for name in sets.removesuffix("p") for column in train.sets[name]], int)
+def _regress(kinds: Sequence[str], sets: str, train: Cases, asked: Cases, most: int) -> dict[str, Floats]:
+    columns = np.concatenate([np.empty(0, int), *(train.sets[name] for name in sets.removesuffix("p"))])
     if len(columns):
         columns = columns[select(train.network[:, train.place][:, :, columns], train.truth, most)]
 
@@ -56,6 +61,14 @@ def _regress(kind: str, sets: str, train: Cases, asked: Cases, most: int) -> Flo
 
     x, y = inputs(train), train.truth
     mean, spread, y_spread = x.mean(axis=0), np.where(x.std(axis=0) > 1e-12, x.std(axis=0), 1), y.std() or 1
-    model = SVR(C=10, epsilon=0.05, gamma=0.01) if kind == "svr" else LinearRegression()
-    model.fit((x - mean) / spread, (y - y.mean()) / y_spread)
-    return np.asarray(model.predict((inputs(asked) - mean) / spread) * y_spread + y.mean())
+    standard = (x - mean) / spread, (y - y.mean()) / y_spread, (inputs(asked) - mean) / spread
+    return {kind: (_svr if kind == "svr" else _linear)(*standard) * y_spread + y.mean() for kind in kinds}
+
+
+def _linear(x: Floats, y: Floats, asked: Floats) -> Floats:
+    return np.asarray(asked @ np.linalg.lstsq(x, y, rcond=1e-6)[0])
+
+
+def _svr(x: Floats, y: Floats, asked: Floats) -> Floats:
+    with config_context(assume_finite=True, skip_parameter_validation=True):  # on ten cases, checks are most of it
+        return np.asarray(SVR(C=10, epsilon=0.05, gamma=0.01).fit(x, y).predict(asked))

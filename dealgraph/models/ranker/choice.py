@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from dealgraph.models.pairs import Floats, Indices
-from dealgraph.models.ranker.signals import Scorer, Signal, Singles
+from dealgraph.models.pairs import Floats, Indices, Singles
+from dealgraph.models.ranker.signals import Scorer, Signal
 
 _PAIRS_AT_ONCE = 500_000  # a block that stays in a core's cache
 

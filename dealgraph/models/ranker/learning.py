@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 
-from dealgraph.models.pairs import Floats, Indices
+from dealgraph.models.pairs import Floats, Indices, Singles
 from dealgraph.models.ranker.choice import Panel, places
-from dealgraph.models.ranker.signals import Signal, Singles
+from dealgraph.models.ranker.signals import Signal
 
 RIVALS = 100
 RIDGE = 5.0  # in deals: how much evidence it takes to move a weight by one standard deviation of its feature

@@ -10,14 +10,14 @@ from sklearn.linear_model import LogisticRegression
 
 from dealgraph.models import calibration
 from dealgraph.models.calibration import Curve
-from dealgraph.models.pairs import Flags, Floats
-from dealgraph.models.ranker.signals import Singles
+from dealgraph.models.pairs import Flags, Floats, Singles
 
 FEWEST_EVENTS = 15
 LINEAR_SHARE = 0.2
 MEMORY_YEARS = 3  # a year's weight falls by e in this time
 _EVENTS_FOR_A_LEVEL = 25
 _QUIET_A_YEAR = 8_000  # companies to which nothing happened; more are sampled
+_AT_ONCE = 4_096
 _TREES = {
     "objective": "binary",
     "learning_rate": 0.05,
@@ -88,8 +88,11 @@ class Odds:
 
     def logits(self, traits: Singles) -> Floats:
         """Up to a constant."""
-        if not len(traits):
-            return np.empty(0)
+        return np.concatenate(
+            [np.empty(0), *(self._logits(traits[at : at + _AT_ONCE]) for at in range(0, len(traits), _AT_ONCE))]
+        )
+
+    def _logits(self, traits: Singles) -> Floats:
         traits = _chosen(traits, self.used)
         traits = np.where(np.isnan(traits), self.typical, traits)
         linear = np.einsum("ij,j", _design(traits, self.centre, self.spread), self.slopes)

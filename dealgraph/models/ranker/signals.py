@@ -4,15 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array
 
 from dealgraph.models.mass import sapling
-from dealgraph.models.pairs import Floats, Indices
+from dealgraph.models.pairs import Floats, Indices, Singles, unit
 
 _BEND = 0.55
 _SMALL = 500_000  # cells
-Singles = NDArray[np.float32]
 Scorer = Callable[[Indices], Singles]  # from targets to a new block, with a row for each and a column for each buyer
 
 
@@ -139,7 +137,3 @@ class Shortfall:
 
 
 Signal = Lift | Cosine | Sapling | Shortfall
-
-
-def unit(vectors: Singles) -> Singles:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-12), np.float32)

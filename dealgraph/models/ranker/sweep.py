@@ -8,11 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from dealgraph.models.compiled import cores
-from dealgraph.models.pairs import Flags, Floats, Indices, TopLists
+from dealgraph.models.pairs import Flags, Floats, Indices, Singles, TopLists
 from dealgraph.models.ranker.choice import Choice, blocks
-from dealgraph.models.ranker.signals import Singles
 from dealgraph.models.selection import best_of_rows
+from dealgraph.parallel import cores
 
 _TARGETS_AT_ONCE = 2_048
 
