@@ -115,8 +115,9 @@ def test_status_shows_how_sources_join(market):
     )
 
 
-def test_a_bought_buyer_is_hidden_unless_later_accounts_show_that_only_a_unit_was_sold(market, write):
+@pytest.mark.parametrize("later", ["company,fiscal_year,revenue\nDune,2015,9\n", "company,date,amount\nDune,2015,9\n"])
+def test_a_bought_buyer_is_hidden_unless_later_facts_show_that_only_a_unit_was_sold(market, write, later):
     assert "Dune" not in listed(market.buyers("Fern"), "acquirer")
-    market.ingest(write("accounts.csv", "company,fiscal_year,revenue\nDune,2015,9\n"))
+    market.ingest(write("later.csv", later))
     market.refresh("mass")
     assert "Dune" in listed(market.buyers("Fern"), "acquirer")

@@ -10,7 +10,7 @@ from support import dump, single
 
 from dealgraph import DealGraph, DealGraphError, Server
 from dealgraph.errors import DatabaseError, InputError
-from dealgraph.graph import guard
+from dealgraph.graph import difference, edition, guard, schema
 
 
 def wait_until(condition):
@@ -41,6 +41,17 @@ def test_it_starts_on_demand_is_shared_survives_a_kill_and_stops(embedded, write
     assert embedded.stop()["engine"][0] == "stopped"
     wait_until(lambda: not Path(f"/proc/{pid}").exists())
     assert embedded.status()["companies"][0] == 1
+
+
+def test_an_untouched_engine_is_not_asked_for_its_edition_but_every_update_shows(embedded, write, monkeypatch):
+    embedded.ingest(write("c.csv", "name\nArvo\n"))
+    asked, ask = [], edition.ask
+    monkeypatch.setattr(edition, "ask", lambda graph: asked.append(1) or ask(graph))
+    first = edition.read(embedded.graph)
+    assert (edition.read(embedded.graph), len(asked)) == (first, 1)
+    with DealGraph(embedded.graph.workspace.home) as other:
+        difference.update(other.graph, {schema.COMPANY: schema.COMPANY.empty()})  # changes no file of the ledger
+    assert edition.read(embedded.graph).facts != first.facts
 
 
 def test_it_stays_while_a_client_is_connected_and_exits_when_idle(embedded, monkeypatch):

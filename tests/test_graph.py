@@ -1,14 +1,16 @@
 """The graph is a pure function of the ledger, whatever happened on the way."""
 
 import json
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import openpyxl
+import polars as pl
 import pytest
 from support import dump, single, wipe
 
 from dealgraph import DealGraph, DealGraphError, PartialError, Server
-from dealgraph.graph import bulk, schema
+from dealgraph.graph import bulk, copies, schema, stamp
 from dealgraph.graph.connection import Graph
 
 DEALS = "acquirer,target,date\n"
@@ -174,6 +176,24 @@ def test_a_hub_is_read_in_pages_and_removed_in_batches(dg, write, monkeypatch):
     removals = [p["rows"] for statement, p in sent if schema.FILED.name in statement]
     assert max(sum(len(digests) for _, digests in batch) for batch in removals) <= 600
     assert single(dg, "MATCH (n) RETURN count(n)") == 1  # the stamp
+
+
+def test_the_local_copies_hold_what_the_graph_does_and_come_back_when_lost(market):
+    graph, cache = market.graph, market.graph.workspace.cache
+    state = stamp.read(graph)
+
+    def copied():
+        return {e.name: sorted(copies.read(graph, state, e, list(e.properties)).rows(), key=str) for e in schema.FACTS}
+
+    assert copied().items() <= dump(market).items()
+    kept, names = copied(), {path.name for path in cache.glob("Company-*")}
+    shutil.rmtree(cache)
+    assert copied() == kept
+    assert {path.name for path in cache.glob("Company-*")} == names != set()
+    market.forget("companies.csv")
+    tables = [pl.read_parquet(path) for path in cache.glob("*.parquet")]
+    assert tables
+    assert "Gale" not in str([table.rows() for table in tables])
 
 
 def test_another_workspace_reads_and_refuses_to_write(market, server, tmp_path, write):

@@ -6,8 +6,9 @@ import pytest
 import torch
 from scipy.sparse import csr_array
 
-from dealgraph.models.lightgcn import training
+from dealgraph.models.lightgcn import search, training
 from dealgraph.models.lightgcn.embeddings import SCORINGS, LightGCN
+from dealgraph.models.pairs import unit
 
 
 def test_training_equals_the_textbook_model_under_autograd():
@@ -60,6 +61,28 @@ def test_top_lists_are_the_best_partners_that_are_allowed(chain, scoring, as_acq
         allowed = candidates[others] & ~barred[firm, others] & (others != firm)
         assert top.score[top.firm == firm] == pytest.approx(np.sort(scores[allowed])[::-1][:5], abs=1e-5)
         assert set(top.partner[top.firm == firm]) <= set(others[allowed])
+
+
+@pytest.mark.parametrize("lengths_vary", [True, False])
+def test_among_very_many_firms_the_search_meets_a_few_and_finds_nearly_all(monkeypatch, lengths_vary):
+    random = np.random.default_rng(0)
+    trades = random.normal(size=(200, 16))
+    queries, items = (
+        unit(trades[random.integers(200, size=n)] + random.normal(0, 0.4, (n, 16))) for n in (300, 20_000)
+    )
+    items *= random.lognormal(0, 0.3 * lengths_vary, (len(items), 1))
+    products = queries @ items.T
+    barred = products == products.max(axis=1, keepdims=True)
+    exact = np.argsort(-np.where(barred, -np.inf, products), axis=1)[:, :5]
+    met, keep = [], search._keep
+    monkeypatch.setattr(search, "_keep", lambda *given: met.append(given[4].size) or keep(*given))
+    monkeypatch.setattr(search, "EXACT_PAIRS", 0)
+    monkeypatch.setattr(search, "FEWEST_MET", 2_000)
+    found, scores = search.best(queries, items, 5, csr_array(barred))
+    assert sum(met) < 0.15 * products.size
+    assert (found[:, :, None] == exact[:, None]).any(axis=2).mean() > 0.97
+    assert scores == pytest.approx(np.take_along_axis(products, found, axis=1), abs=1e-5)
+    assert not np.take_along_axis(barred, found, axis=1).any()
 
 
 def test_answers_import_neither_torch_nor_numba():

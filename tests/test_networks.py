@@ -70,6 +70,19 @@ def test_a_year_or_company_with_no_news_names_the_choices(news):
     assert news.network("Elan")["year"].tolist() == [2010]
 
 
+def test_outside_a_years_core_a_company_has_partners_but_no_features(news, monkeypatch):
+    monkeypatch.setitem(network.JOB.choices, "companies", (2, "all"))
+    news.refresh("network")
+    assert single(news, "MATCH (f:NetworkFeatures {year: 2011}) RETURN count(f)") == 2
+    assert news.network("Dune")["company"].tolist() == ["Arvo"]
+    with pytest.raises(DealGraphError, match=r"best-connected.*\[network\] companies"):
+        news.network_features("Dune")
+    assert news.network_features("Cade")["previous"].isna().all()  # it was outside in 2010, so its place is unknown
+    (news.graph.workspace.home / "dealgraph.toml").write_text('[network]\ncompanies = "all"\n')
+    news.refresh("network")
+    assert len(news.network_features("Dune")) == 72
+
+
 def test_only_years_whose_news_changed_are_recomputed(news, write, monkeypatch):
     computed, compute = [], network._year
     monkeypatch.setattr(network, "_year", lambda year, cut: computed.append(year.year) or compute(year, cut))

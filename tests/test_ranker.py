@@ -58,6 +58,15 @@ def test_a_pair_has_one_probability_in_both_lists_its_explanation_and_the_graph(
         assert not pair.buyer_rank > 0 or pair.buyer_rank == mirrored["rank"]
 
 
+@pytest.mark.parametrize("left_out", [0, 3, 28])
+def test_a_stored_shortlist_gives_what_scoring_all_targets_does(market, left_out):
+    everyone = market.targets("Buyer 3", top=200)
+    found = market.targets("Buyer 3", top=5, exclude=everyone["target_id"][:left_out].tolist())
+    expected = everyone[left_out : left_out + 5].reset_index()
+    assert found[["target_id", "reasons"]].equals(expected[["target_id", "reasons"]])
+    assert found["share"].tolist() == pytest.approx(expected["share"].tolist(), rel=1e-4)
+
+
 def test_named_buyers_never_add_up_to_more_than_the_chance_of_a_sale(market):
     named = market.buyers(FARMING, top=10_000, newcomers=10_000)["probability"].sum()
     assert 0.6 < named / market.exits(FARMING)["probability"][0] < 1

@@ -13,6 +13,7 @@ from dealgraph.api import (
     changes,
     explanation,
     histories,
+    influence,
     judging,
     lists,
     loading,
@@ -79,7 +80,7 @@ class DealGraph:
     targets = _method(lists.targets)
     acquirers = _method(activity.acquirers)
     exits = _method(activity.exits)
-    contagion = _method(activity.contagion)
+    contagion = _method(influence.contagion)
     explain = _method(explanation.explain)
     company = _method(profile.company)
     network = _method(networks.network)

@@ -9,7 +9,7 @@ import polars as pl
 from dealgraph.api import standing
 from dealgraph.api.answer import as_list
 from dealgraph.api.reading import Reading
-from dealgraph.errors import CompanyNotFoundError, InputError
+from dealgraph.errors import InputError
 from dealgraph.graph.runs import Run
 from dealgraph.ingest import numbers
 from dealgraph.ingest.countries import country_code
@@ -62,11 +62,10 @@ class Filters:
 
     def _excluded(self, reading: Reading, notes: list[str]) -> list[str]:
         """A name that could be several companies shuts out none of them silently."""
-        found = reading.directory.find_all(as_list(self.exclude))
-        problems = [str(each) for each in found if isinstance(each, CompanyNotFoundError)]
+        found, problems = reading.directory.find_some(as_list(self.exclude), required=False)
         notes += [f"Not excluded: {problem}" for problem in problems[:20]]
         notes += [f"Nor were {len(problems) - 20:,} more names to exclude found."] * (len(problems) > 20)
-        return [each["id"] for each in found if not isinstance(each, CompanyNotFoundError)]
+        return [each["id"] for each in found]
 
 
 def _bounds(name: str, span: str) -> tuple[float, float]:

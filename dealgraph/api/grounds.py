@@ -3,16 +3,11 @@
 import math
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
-from typing import NamedTuple
 
-import numpy as np
-
-from dealgraph.jobs.deals.ranker import ACTIVITY, MEANS, Ranker
-from dealgraph.models.pairs import Indices
-from dealgraph.models.ranker.signals import Cosine, Sapling
+from dealgraph.api.dossiers import Dossiers, Party, Purchase
+from dealgraph.jobs.deals.ranker import ACTIVITY, MEANS
 from dealgraph.money import millions
 
 FOR, AGAINST = 0.15, -0.5  # effects, as logs of factors, that are worth a reason
@@ -28,63 +23,9 @@ _STAGES = (
 )
 
 
-class Party(NamedTuple):
-    row: int | None  # None for one that is only described
-    name: str
-    categories: frozenset[str]
-    country: str | None
-    region: str | None
-    stage: int | None = None
-    deals: float = 0
-    raised: float = 0
-    revenue: float = 0
-    patents: float = 0
-    stories: float = 0
-    largest_deal: float = 0
-
-
-class Purchase(NamedTuple):
-    target: Party
-    date: date
-
-
-@lru_cache(maxsize=2)
-def grounds_of(ranker: Ranker) -> "Grounds":
-    """A process that answers many questions keeps the companies that it has looked up."""
-    return Grounds(ranker)
-
-
 @dataclass(frozen=True)
 class Grounds:
-    ranker: Ranker
-    _parties: dict[int, Party] = field(default_factory=dict)
-    _purchases: dict[int | None, list[Purchase]] = field(default_factory=lambda: {None: []})
-
-    @property
-    def holders(self) -> dict[str, int]:
-        return self.ranker.about["holders"]  # type: ignore[no-any-return]
-
-    def _load(self, rows: list[int]) -> list[Party]:
-        if new := [row for row in rows if row not in self._parties]:
-            table = self.ranker.table("companies")[new, list(Party._fields[1:])]
-            for row, (name, categories, *rest) in zip(new, table.iter_rows(), strict=True):
-                self._parties[row] = Party(row, name, frozenset(categories), *rest)
-        return [self._parties[row] for row in rows]
-
-    def prepare(self, acquirers: Indices, targets: Indices) -> None:
-        """Look up these companies and the acquirers' purchases in one go, which is far quicker than one by one."""
-        bought = self.ranker.column("target", "deals")[np.isin(self.ranker.column("acquirer", "deals"), acquirers)]
-        self._load(np.unique(np.concatenate([acquirers, targets, bought])).tolist())
-
-    def party(self, row: int) -> Party:
-        return self._load([int(row)])[0]
-
-    def purchases(self, buyer: Party) -> list[Purchase]:
-        """The earliest first."""
-        if buyer.row not in self._purchases:
-            deals = self.ranker.table("deals")[self.ranker.span("deals", "acquirer", buyer.row)]
-            self._purchases[buyer.row] = list(map(Purchase, self._load(deals["target"].to_list()), deals["date"]))
-        return self._purchases[buyer.row]
+    files: Dossiers
 
     def reasons(self, buyer: Party, target: Party, effects: dict[str, float], *, of_target: bool) -> list[str]:
         """The best of the fit, the worst of it, and then how busy the buyer is or how ripe the target."""
@@ -122,23 +63,15 @@ class Grounds:
         return ways[theme](buyer, target, helps)
 
     def _sum(self, amount: float) -> str:
-        return millions(amount, self.ranker.about["currency"])
+        return millions(amount, self.files.ranker.about["currency"])
 
     def _rarest(self, labels: frozenset[str], count: int = 3) -> str:
-        return ", ".join(sorted(labels, key=lambda label: (self.holders.get(label, 0), label))[:count])
-
-    def likeness(self, target: Party, others: list[int]) -> np.ndarray:
-        """The cosine of what they do, or failing that of what they patent."""
-        signals = self.ranker.choice.signals
-        for signal in (signals.get(name) for name in ("similar", "similar_technologies")):
-            if isinstance(signal, Cosine) and target.row is not None and signal.targets[target.row].any():
-                return np.asarray(signal.targets[others] @ signal.targets[target.row])
-        return np.zeros(len(others))
+        return ", ".join(sorted(labels, key=lambda label: (self.files.holders.get(label, 0), label))[:count])
 
     def _activity(self, buyer: Party, target: Party, helps: bool) -> str:
-        if not (made := self.purchases(buyer)):
+        if not (made := self.files.purchases(buyer)):
             return "no deal on file"
-        end, last = date.fromisoformat(self.ranker.about["deals_day"]), made[-1]
+        end, last = date.fromisoformat(self.files.ranker.about["deals_day"]), made[-1]
         lately = sum((end - each.date).days <= 730 for each in made)
         if len(made) == 1:
             return f"one deal on file: {last.target.name} in {last.date.year}"
@@ -155,7 +88,7 @@ class Grounds:
         return ", ".join(text for text, value in facts.items() if value > 0) or None
 
     def _similar(self, buyer: Party, target: Party, helps: bool) -> str | None:
-        made = self.purchases(buyer)
+        made = self.files.purchases(buyer)
         if not helps:
             return f"none of its {_counted(len(made), 'purchase')} was much like the target" if made else None
         by_category: dict[str, list[Purchase]] = {}
@@ -163,10 +96,11 @@ class Grounds:
             for label in each.target.categories & target.categories:
                 by_category.setdefault(label, []).append(each)
         if by_category:
-            everyone = len(self.ranker.market) + 1
+            everyone = len(self.files.ranker.market) + 1
 
             def telling(label: str) -> tuple[float, str]:
-                return math.log1p(len(by_category[label])) * math.log(everyone / self.holders.get(label, 1)) ** 2, label
+                rarity = math.log(everyone / self.files.holders.get(label, 1))
+                return math.log1p(len(by_category[label])) * rarity**2, label
 
             label = max(by_category, key=telling)
             first, last = by_category[label][0], by_category[label][-1]
@@ -174,7 +108,7 @@ class Grounds:
                 return f"bought {last.target.name} ({label}) in {last.date.year}"
             count = len(by_category[label])
             return f"bought {count} companies in {label} since {first.date.year}, most recently {last.target.name}"
-        near = self.likeness(target, [each.target.row for each in made])  # type: ignore[misc]
+        near = self.files.likeness(target, [each.target.row for each in made])  # type: ignore[misc]
         if made and near.max() >= RELATED:
             other, day = made[int(near.argmax())]
             trade = self._rarest(other.categories, 2) or "a like name"
@@ -192,7 +126,7 @@ class Grounds:
         return None if helps else "they share no category"
 
     def _location(self, buyer: Party, target: Party, helps: bool) -> str | None:
-        made, facts = self.purchases(buyer), []
+        made, facts = self.files.purchases(buyer), []
         if not helps:
             abroad = buyer.country and target.country and buyer.country != target.country
             return f"the buyer is in {buyer.country} and the target in {target.country}" if abroad else None
@@ -215,25 +149,18 @@ class Grounds:
             if own < buyer.largest_deal:
                 return f"the target {size}, and the buyer's largest known deal is about {self._sum(buyer.largest_deal)}"
             return f"the target {size}, against the buyer's {self._sum(own)}"
-        made = self.purchases(buyer)
+        made = self.files.purchases(buyer)
         alike = sum(each.target.stage == target.stage for each in made)
         if target.stage is None or not made or (helps and alike < min(2, len(made) / 8)):
             return None
-        stage = _STAGES[target.stage].format(*map(self._sum, self.ranker.about["stages"]))
+        stage = _STAGES[target.stage].format(*map(self._sum, self.files.ranker.about["stages"]))
         if len(made) == 1:
             return f"like the target, {made[0].target.name} {stage}" if alike else None
         likeness = "like" if alike else "unlike"
         return f"{likeness} the target, {alike or 'none'} of its {_counted(len(made), 'purchase')} {stage}"
 
-    def technologies(self, buyer: Party, target: Party) -> list[str]:
-        """Those that both hold, the largest term of MASS first."""
-        mass = self.ranker.choice.signals.get("mass")
-        if not isinstance(mass, Sapling) or buyer.row is None or target.row is None:
-            return []
-        return [self.ranker.about["technologies"][column] for column in mass.shared(buyer.row, target.row)]
-
     def _patents(self, buyer: Party, target: Party, helps: bool) -> str | None:
-        if shared := self.technologies(buyer, target):
+        if shared := self.files.technologies(buyer, target):
             if not helps:
                 return f"their patents overlap little: {_counted(len(shared), 'technology', 'technologies')} in common"
             return f"both patent in {', '.join(shared[:3])}" + f" and {len(shared) - 3} more" * (len(shared) > 3)
@@ -241,27 +168,18 @@ class Grounds:
             return "patents in neighbouring technologies" if buyer.patents else "has bought holders of like patents"
         return "no technology in common" if buyer.patents else "the buyer holds no patents"
 
-    def backers(self, party: Party) -> set[int]:
-        rows = self.ranker.span("investments", "company", party.row)
-        return set(self.ranker.column("investor", "investments")[rows].tolist())
-
     def _investors(self, buyer: Party, target: Party, helps: bool) -> str | None:
-        theirs = self.backers(target)
+        theirs = self.files.backers(target)
         if buyer.row in theirs:
             return "the buyer has invested in the target"
-        for party in (buyer, *(each.target for each in reversed(self.purchases(buyer)))):
-            if shared := sorted(theirs & self.backers(party))[:2]:
-                names = " and ".join(each.name for each in self._load(shared))
+        for party in (buyer, *(each.target for each in reversed(self.files.purchases(buyer)))):
+            if shared := sorted(theirs & self.files.backers(party))[:2]:
+                names = " and ".join(each.name for each in self.files.parties(shared))
                 return f"{names} backed both" + f" the target and {party.name}, which it bought" * (party is not buyer)
         return None
 
-    def stories(self, buyer: Party, target: Party) -> set[str]:
-        articles = self.ranker.table("mentions")["article"]
-        ours, theirs = (set(articles[self.ranker.span("mentions", "company", each.row)]) for each in (buyer, target))
-        return ours & theirs
-
     def _news(self, buyer: Party, target: Party, helps: bool) -> str | None:
-        count = len(self.stories(buyer, target))
+        count = len(self.files.stories(buyer, target))
         return (
             f"named together in {_counted(count, 'story', 'stories')} in the last 12 months of news" if count else None
         )

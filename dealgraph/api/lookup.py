@@ -1,5 +1,6 @@
 """From what a user types (a name, alias, ticker or id) to a company."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar
@@ -21,11 +22,18 @@ COLUMNS = (
 )
 
 
+def place_of(ids: pl.Series, id_: str) -> int | None:
+    """In sorted `ids`. For one value, this is many times quicker than a search by Polars."""
+    at = bisect_left(ids, id_)
+    return at if at < len(ids) and ids[at] == id_ else None
+
+
 class Directory:
     _last: ClassVar[tuple[str, "Directory"] | None] = None
 
     def __init__(self, companies: pl.DataFrame) -> None:
         self.companies = companies  # sorted by id
+        self._ids = companies["id"]
 
     @classmethod
     def of(cls, graph: Graph, state: stamp.Stamp) -> "Directory":
@@ -40,9 +48,10 @@ class Directory:
 
     @cached_property
     def redirects(self) -> pl.DataFrame:
-        """`id` for each `then`, an id that a company has or once had."""
-        retired = self.companies.select("id", then="former_ids").explode("then")
-        return pl.concat([self.companies.select("id", then="id"), retired])
+        """`id` and `place` here for each `then`, an id that a company has or once had."""
+        companies = self.companies.select("id", "former_ids").with_row_index("place")
+        retired = companies.rename({"former_ids": "then"}).explode("then")
+        return pl.concat([companies.select("place", "id", then="id"), retired])
 
     def _spread(self, column: str) -> pl.DataFrame:
         return self.companies.select("id", text=column).explode("text")
@@ -61,15 +70,23 @@ class Directory:
         return self._spread("tickers")
 
     def with_id(self, id_: str) -> Row | None:
-        ids = self.companies["id"]
-        at = ids.search_sorted(id_)
-        return self.companies.row(at, named=True) if at < len(ids) and ids[at] == id_ else None
+        at = place_of(self._ids, id_)
+        return None if at is None else self.companies.row(at, named=True)
 
     def find(self, typed: str) -> Row:
         found = self.find_all([typed])[0]
         if isinstance(found, CompanyNotFoundError):
             raise found
         return found
+
+    def find_some(self, typed: Sequence[str], *, required: bool = True) -> tuple[list[Row], list[str]]:
+        """Each company that is found, once, and what is wrong with the other names. If `required`, one must be."""
+        found = self.find_all(typed)
+        companies = {each["id"]: each for each in found if not isinstance(each, CompanyNotFoundError)}
+        errors = [str(each) for each in found if isinstance(each, CompanyNotFoundError)]
+        if required and errors and not companies:
+            raise CompanyNotFoundError("\n".join(errors))
+        return list(companies.values()), errors
 
     def find_all(self, typed: Sequence[str]) -> list[Row | CompanyNotFoundError]:
         if self.companies.is_empty():

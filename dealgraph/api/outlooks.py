@@ -4,7 +4,7 @@ from dealgraph.api.answer import Answer, Row, as_list
 from dealgraph.api.filters import Texts
 from dealgraph.api.reading import Reading
 from dealgraph.api.steady import steady
-from dealgraph.errors import CompanyNotFoundError, DealGraphError, InputError, MissingDataError
+from dealgraph.errors import InputError, MissingDataError
 from dealgraph.graph import queries, schema
 from dealgraph.graph.connection import Graph
 
@@ -20,20 +20,13 @@ def outlook(graph: Graph, names: Texts) -> Answer:
     if not (typed := as_list(names)):
         raise InputError("Name at least one company.")
     reading = Reading.begin(graph)
-    companies = reading.directory.find_all(typed)
-    run = reading.run("outlook")
-    forecasts = queries.forecasts(graph, run.id, [each["id"] for each in companies if isinstance(each, dict)])
-    rows: list[Row] = []
-    errors: list[DealGraphError] = []
+    companies, errors = reading.directory.find_some(typed)
+    run, rows = reading.run("outlook"), []
+    forecasts = queries.forecasts(graph, run.id, [each["id"] for each in companies])
     for company in companies:
-        if isinstance(company, CompanyNotFoundError):
-            errors.append(company)
-            continue
         profit, revenue = (forecasts.get((company["id"], kind), {}) for kind in ("profit", "revenue"))
         if not (either := profit or revenue):
-            errors.append(
-                MissingDataError(f"{company['name']} has no outlook as of {run.as_of}: {_why(graph, company)}.")
-            )
+            errors.append(f"{company['name']} has no outlook as of {run.as_of}: {_why(graph, company)}.")
             continue
         values = (
             *(company["name"], company["id"], either["fiscal_year"]),
@@ -42,9 +35,9 @@ def outlook(graph: Graph, names: Texts) -> Answer:
             *([*profit.get("reasons", []), *revenue.get("reasons", [])], run.as_of),
         )
         rows.append(dict(zip(_COLUMNS, values, strict=True)))
-    if len(companies) == 1 and errors:
-        raise errors[0]
-    return Answer(_COLUMNS, rows, reading.notes(run), list(map(str, errors)))
+    if len(typed) == 1 and errors:
+        raise MissingDataError(errors[0])
+    return Answer(_COLUMNS, rows, reading.notes(run), errors)
 
 
 def _why(graph: Graph, company: Row) -> str:

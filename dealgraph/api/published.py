@@ -10,6 +10,7 @@ import numpy as np
 import polars as pl
 
 from dealgraph.api.answer import Row
+from dealgraph.api.lookup import Directory, place_of
 from dealgraph.api.reading import Reading
 from dealgraph.errors import InputError, MissingDataError
 from dealgraph.graph import runs
@@ -39,6 +40,15 @@ MODELS = {  # the best first
 @lru_cache(maxsize=4)
 def _load(folder: Path, model: str) -> Any:
     return MODELS[model].load(folder)
+
+
+@lru_cache(maxsize=2)
+def _places(market: Market, directory: Directory) -> Indices:
+    then = market.companies.select(then="id")
+    if then["then"].equals(directory.companies["id"]):
+        return np.arange(then.height)
+    found = then.join(directory.redirects, on="then", how="left", maintain_order="left")["place"]
+    return found.cast(pl.Int64).fill_null(-1).to_numpy()
 
 
 def best(reading: Reading, jobs: list[str]) -> str | None:
@@ -87,12 +97,7 @@ class Published:
     @cached_property
     def places(self) -> Indices:
         """For each row of the model, where the directory has the company that it is now; -1 if its sources are gone."""
-        then, directory = self.market.companies.select(then="id"), self.reading.directory
-        if then["then"].equals(directory.companies["id"]):
-            return np.arange(then.height)
-        now = directory.redirects.join(directory.companies.select("id").with_row_index(), on="id")
-        found = then.join(now, on="then", how="left", maintain_order="left")["index"]
-        return found.cast(pl.Int64).fill_null(-1).to_numpy()
+        return _places(self.market, self.reading.directory)
 
     def on_rows(self, by_company: pl.Series) -> Flags:
         """Flags for the directory's companies, as flags for the model's rows."""
@@ -107,7 +112,7 @@ class Published:
     def row_of(self, company: Row) -> int | None:
         """None for a company loaded after the run."""
         ids, own = self.market.companies["id"], (company["id"], *company["former_ids"])
-        known = [at for at in ids.search_sorted(pl.Series(own)) if at < len(ids) and ids[at] in own]
+        known = [at for id_ in own if (at := place_of(ids, id_)) is not None]
         # Of companies joined since, take the one that the model knows best.
         if self.model == "ranker":
             return max(known, key=lambda at: [self.ranker.column(c)[at] for c in ("deals", "raised")], default=None)

@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dealgraph.api import loading, watching
+from dealgraph.api import loading, published, standing, watching
+from dealgraph.api.reading import Reading
 from dealgraph.graph import stamp
 from dealgraph.graph.connection import Graph, Server
 from dealgraph.ingest.ledger import Ledger
@@ -26,6 +27,7 @@ def logged(graph: Graph, refreshes: Iterator["Refreshed"]) -> list["Refreshed"]:
         for each in refreshes:
             done.append(each)
             entry.add(_step(each))
+        _prepare_lists(graph)
         watching.record(graph)
     return done
 
@@ -46,10 +48,18 @@ def scheduled(home: Path, server: Server | None, order: "Order", skipped: set[st
         for name in jobs:
             yield name
             yield _step(next(refreshes))
+        _prepare_lists(graph)
         if watching.watched(graph.workspace) and "watchlist" not in skipped:
             yield "watchlist"
             started, new = time.perf_counter(), watching.record(graph)
             yield Step("watchlist", "recorded" if new else "unchanged", round(time.perf_counter() - started, 2))
+
+
+def _prepare_lists(graph: Graph) -> None:
+    """So that the first list is as quick as the next."""
+    reading = Reading.begin(graph)
+    if job := published.best(reading, ["deals", "mass"]):
+        standing.of(reading, reading.current[job])
 
 
 def _step(done: "Refreshed") -> Step:

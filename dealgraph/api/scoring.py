@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 
 from dealgraph import parallel
-from dealgraph.api import export, standing
+from dealgraph.api import export
 from dealgraph.api.answer import Answer, as_date, as_list
 from dealgraph.api.reading import Reading
 from dealgraph.errors import InputError
@@ -27,9 +27,6 @@ def refresh(
 
     with parallel.on_cluster(cluster):
         done = logged(graph, run(graph, as_list(jobs), None if as_of is None else as_date(as_of, "--as-of")))
-    reading = Reading.begin(graph)
-    if run_ := next((reading.current.get(each.job) for each in done if each.job in ("mass", "deals")), None):
-        standing.of(reading, run_)  # so that the first list is as quick as the next
     notes = [f"{each.job}: {note}" for each in done if each.status != "failed" for note in each.notes]
     errors = [f"{each.job} failed: {' '.join(each.notes)}" for each in done if each.status == "failed"]
     return Answer.of([asdict(each) for each in done], notes, errors)

@@ -45,11 +45,8 @@ def watch(graph: Graph, names: Texts = (), *, remove: bool = False) -> Answer:
         return watchlist(graph)
     with graph.workspace.writing():
         directory = Reading.begin(graph).directory
-        found = directory.find_all(typed)
-        errors = [str(each) for each in found if isinstance(each, CompanyNotFoundError)]
-        if len(errors) == len(found):
-            raise CompanyNotFoundError("\n".join(errors))
-        named = {each["id"]: each["name"] for each in found if not isinstance(each, CompanyNotFoundError)}
+        found, errors = directory.find_some(typed)
+        named = {each["id"]: each["name"] for each in found}
         before = watched(graph.workspace)
         now = today(directory, before)
         before = [now[id_]["id"] if id_ in now else id_ for id_ in before]

@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 
 from dealgraph.api.answer import Row
-from dealgraph.api.grounds import RELATED, Grounds, Party, grounds_of
+from dealgraph.api.dossiers import Dossiers, Party, dossiers_of
+from dealgraph.api.grounds import RELATED, Grounds
 from dealgraph.api.published import Published
 from dealgraph.graph import evidence, queries
 from dealgraph.graph.schema import RAISED, REPORTED, Element
@@ -20,14 +21,14 @@ _NEGLIGIBLE = 0.005
 
 def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
     """The ranker's fields of an explanation. `row` has those of the other models."""
-    ranker, grounds, rows = (
+    ranker, files, rows = (
         published.ranker,
-        grounds_of(published.ranker),
+        dossiers_of(published.ranker),
         [published.row_of(each) for each in (buyer, bought)],
     )
     if rows[0] is None or rows[1] is None:
         return {"reasons": ["one of the two was loaded after the last run"]}
-    pair = _Pair(published, grounds, grounds.party(rows[0]), grounds.party(rows[1]))
+    pair = _Pair(published, files, files.party(rows[0]), files.party(rows[1]))
     acquirers, targets = np.array(rows[:1]), np.array(rows[1:])
     effects = ranker.effects(acquirers, targets)[0]
     base = ranker.offsets(targets)[0] + sum(ranker.usual_priors.values())
@@ -37,7 +38,7 @@ def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
         {
             "signal": theme,
             "effect": effect,
-            "text": grounds.text(theme, pair.buyer, pair.target, effect > 0) or "nothing that stands out",
+            "text": Grounds(files).text(theme, pair.buyer, pair.target, effect > 0) or "nothing that stands out",
             "origins": pair.origins(theme, precedents, row["evidence"] if row["basis"] == "patents" else []),
         }
         for theme, effect in sorted(effects.items(), key=lambda item: -item[1])
@@ -50,7 +51,7 @@ def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
         "share": share if ranker.about["calibrated"]["choice"] else None,
         "base": float(share / np.exp(sum(each["effect"] for each in contributions))),
         "buyer_rank": pair.buyer_rank(),
-        "reasons": grounds.reasons(pair.buyer, pair.target, effects, of_target=False) + pair.bars(),
+        "reasons": Grounds(files).reasons(pair.buyer, pair.target, effects, of_target=False) + pair.bars(),
         "contributions": contributions,
         "precedents": precedents,
     }
@@ -59,7 +60,7 @@ def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
 @dataclass(frozen=True)
 class _Pair:
     published: Published
-    grounds: Grounds
+    files: Dossiers
     buyer: Party
     target: Party
 
@@ -104,7 +105,7 @@ class _Pair:
     def precedents(self) -> list[Row]:
         """Purchases of companies like the target. Later ones count more, and so do those with a known price."""
         deals = self.published.ranker.table("deals").filter(pl.col("target") != self.target.row)
-        deals = deals.with_columns(likeness=self.grounds.likeness(self.target, deals["target"].to_list()))
+        deals = deals.with_columns(likeness=self.files.likeness(self.target, deals["target"].to_list()))
         age = (pl.col("date").max() - pl.col("date")).dt.total_days() / 365
         deals = deals.sort(
             pl.col("likeness") - age / 100 + pl.col("price").is_not_null() / 20, descending=True, maintain_order=True
@@ -140,7 +141,7 @@ class _Pair:
             return cited or self._profiles()
         if theme == "news":
             stories = evidence.articles(
-                self.published.reading.graph, list(self.grounds.stories(buyer, target)), FACTS_CITED
+                self.published.reading.graph, list(self.files.stories(buyer, target)), FACTS_CITED
             )
             return [
                 f"{story['title'] or story['date']}: {story['url'] or ', '.join(story['origins'])}" for story in stories

@@ -23,9 +23,9 @@ def contagion(
     home: Home = None,
 ) -> None:
     """Show whose deals set off whose, or what in a profile makes a buyer."""
-    from dealgraph.api import activity
+    from dealgraph.api import influence
 
-    run(context, home, form, lambda graph: activity.contagion(graph, name, by=by, top=top), views.without_ids)
+    run(context, home, form, lambda graph: influence.contagion(graph, name, by=by, top=top), views.without_ids)
 
 
 @app.command()

@@ -51,7 +51,7 @@ def read(graph: Graph, state: Stamp, element: Element, columns: Sequence[str]) -
 def last_known(workspace: Workspace, element: Element, columns: Sequence[str]) -> pl.DataFrame | None:
     """For when the database is not to be started."""
     path = next(workspace.cache.glob(f"{element.name}-*"), None)
-    return path and _opened(path, element, columns)
+    return _opened(path, element, columns) if path else None
 
 
 def keep(workspace: Workspace, element: Element, digest: str, rows: pl.DataFrame) -> None:

@@ -48,6 +48,7 @@ class _Shared:
     def __init__(self) -> None:
         self.lock = threading.Lock()
         self.began = 0.0
+        self.updates: int | None = None
         self.edition = Edition(())
 
 
@@ -55,16 +56,19 @@ _shared: WeakKeyDictionary[Graph, _Shared] = WeakKeyDictionary()
 
 
 def read(graph: Graph) -> Edition:
-    """Read after this call began, so never out of date; threads that wait together share one statement."""
+    """Never out of date. Threads that wait together share one statement, and an engine left alone needs none."""
     asked, shared = time.perf_counter(), _shared.get(graph) or _shared.setdefault(graph, _Shared())
     with shared.lock:
         if shared.began <= asked:
-            began = time.perf_counter()
-            shared.edition, shared.began = _read(graph), began
+            began, updates = time.perf_counter(), None if graph.server else graph.engine.updates()
+            untouched = updates is not None and updates == shared.updates and shared.edition.revision
+            if not untouched or shared.edition.files != files(graph.workspace):
+                shared.edition = ask(graph)
+            shared.began, shared.updates = began, updates
         return shared.edition
 
 
-def _read(graph: Graph) -> Edition:
+def ask(graph: Graph) -> Edition:
     marks = files(graph.workspace)
     rows = graph.read(
         "MATCH (w:Workspace) OPTIONAL MATCH (r:Run) "

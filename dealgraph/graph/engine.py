@@ -46,6 +46,7 @@ class Engine:
         self.state = folder / "state.json"
         self.alive = folder / "alive.lock"
         self.log = folder / "engine.log"
+        self._updates = folder / "updates"
         self._leases = folder / "leases"
         self._control = FileLock(folder / "control.lock")
 
@@ -53,6 +54,17 @@ class Engine:
         """The address, passwords and process id of the engine, if it is up."""
         state: dict[str, Any] | None = read_json(self.state)
         return state if state and locked(self.alive) else None
+
+    def note_update(self) -> None:
+        """Call it once the stamp shows that an update is under way, and before anything else changes."""
+        with self._updates.open("ab") as tally:
+            tally.write(b".")
+
+    def updates(self) -> int | None:
+        """While this stays the same, so does a graph that was whole when it was read."""
+        with suppress(FileNotFoundError):
+            return self._updates.stat().st_size
+        return None
 
     def lease(self) -> BaseFileLock:
         self.folder.mkdir(exist_ok=True, mode=0o700)
@@ -132,3 +144,4 @@ class Engine:
             self.stop()
             for data in self.folder.glob("data-*"):
                 shutil.rmtree(data)
+                self.note_update()

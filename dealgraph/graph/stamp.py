@@ -39,6 +39,8 @@ def write(graph: Graph, revision: str | None, digests: dict[str, str]) -> None:
         revision=revision,
         digests=json.dumps(digests, sort_keys=True),
     )
+    if revision is None and not graph.server:
+        graph.engine.note_update()
 
 
 def claim(graph: Graph) -> Stamp:

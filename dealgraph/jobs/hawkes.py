@@ -31,12 +31,12 @@ class Evidence:
     bought_since: Flags  # for each of `year_ago`
 
 
-def evidence(snapshot: Snapshot, day: date, *, topics: bool = True) -> Evidence:
-    known = buyers.of(snapshot, day, topics=topics)
+def evidence(snapshot: Snapshot, day: date) -> Evidence:
+    known = buyers.of(snapshot, day)
     if not known.repeat_deals or known.deals.starts.min() > -1:
         raise MissingDataError("It needs a year or more of deals, with some company buying on more than one day.")
     year_ago = day - timedelta(365)
-    then = buyers.of(snapshot.earlier(year_ago), year_ago, topics=topics)
+    then = buyers.of(snapshot.earlier(year_ago), year_ago)
     return Evidence(known, then, then.bought(snapshot.table("deals").filter(pl.col("date") >= year_ago)) > 0)
 
 

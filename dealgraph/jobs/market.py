@@ -10,11 +10,11 @@ from scipy.sparse import csr_array, load_npz, save_npz
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.models.pairs import Flags, Indices
 
-READS = ("companies", "deals", "parents", "accounts")
+READS = ("companies", "deals", "parents", "accounts", "rounds")
 _DEEPEST_GROUP = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Market:
     companies: pl.DataFrame  # sorted by id, with `exists`, `can_buy`, `for_sale` and `group`, its top parent's row
     barred: csr_array  # pairs, both ways round, of which one owns or has bought the other
@@ -76,12 +76,15 @@ def of(snapshot: Snapshot) -> Market:
     free = ~pl.col("id").is_in(deals["target"].implode()) & pl.col("status").ne_missing("acquired")
     # One that was bought and has bought nothing since is part of its owner now. So is one sold after the last deal.
     last = {role: deals.group_by(id=role).agg(pl.col("date").max().alias(role)) for role in ("acquirer", "target")}
-    # Files also list the sale of one unit as that of its group. Accounts for a later year show that the group lives.
-    accounts = snapshot.table("accounts").group_by(id="company").agg(pl.col("fiscal_year").max())
-    for dates in (*last.values(), accounts):
+    # Files also list the sale of one unit as that of its group. Later accounts or rounds show that the group lives.
+    signs = [
+        snapshot.table("accounts").select(id="company", year="fiscal_year"),
+        snapshot.table("rounds").select(id="company", year=pl.col("date").dt.year().cast(pl.Int64)),
+    ]
+    for dates in (*last.values(), pl.concat(signs).group_by("id").max()):
         companies = companies.join(dates, on="id", how="left", maintain_order="left")
     idle_since = (pl.col("acquirer") <= pl.col("target")).fill_null(True)
-    idle_since &= (pl.col("fiscal_year") <= pl.col("target").dt.year() + 1).fill_null(True)
+    idle_since &= (pl.col("year") <= pl.col("target").dt.year() + 1).fill_null(True)
     absorbed = pl.when(pl.col("target").is_null()).then(pl.col("status").eq_missing("acquired")).otherwise(idle_since)
     return Market(
         companies.select(

@@ -10,6 +10,7 @@ from typing import Any
 from apscheduler.triggers.cron import CronTrigger
 
 from dealgraph.errors import InputError
+from dealgraph.ingest.fetching import is_url, name_of
 from dealgraph.workspace import Workspace
 
 DEFAULTS: dict[str, Any] = {
@@ -38,7 +39,7 @@ class Schedule:
         if not isinstance(given, dict):
             raise InputError("dealgraph.toml: `schedule` must be a table, written [schedule].")
         values = DEFAULTS | {name: _checked(name, value) for name, value in given.items()}
-        if stray := [feed for feed in values["feeds"] if not re.match(r"(?i)https?://", feed)]:
+        if stray := [feed for feed in values["feeds"] if not is_url(feed)]:
             raise InputError(f"dealgraph.toml: [schedule] feeds takes http or https addresses, not {stray[0]!r}.")
         return cls(
             values["cron"],
@@ -51,8 +52,7 @@ class Schedule:
 
     @property
     def shown_feeds(self) -> list[str]:
-        """Without the login or the query, either of which may hold a key."""
-        return [re.sub(r"(?<=//)[^/]*@|\?.*", "", feed) for feed in self.feeds]
+        return list(map(name_of, self.feeds))
 
     def next_after(self, moment: datetime) -> datetime | None:
         times = [trigger.get_next_fire_time(None, moment + timedelta(microseconds=1)) for trigger in self.triggers]

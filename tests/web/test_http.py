@@ -6,6 +6,7 @@ import io
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -141,6 +142,16 @@ def test_other_names_other_sites_and_large_bodies_are_refused(client):
     assert client.get("/api/watchlist", headers={"sec-fetch-site": "cross-site"}).status_code == 403
     assert cypher(client, "RETURN 1", parameters={"x": "x" * 1_000_000}).status_code == 413
     assert "script-src 'self';" in client.get("/").headers["content-security-policy"]
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.getuid() != 0, reason="only root can act as another account")
+def test_without_a_token_other_accounts_are_refused(client):
+    request = "GET /api/status HTTP/1.0\\r\\nHost: localhost\\r\\n\\r\\n"
+    ask = f"exec 3<>/dev/tcp/127.0.0.1/{client.base_url.port}; printf '{request}' >&3; cat <&3"
+    own, other = (subprocess.check_output(["bash", "-c", ask], user=user, text=True) for user in (0, 65534))
+    assert own.startswith("HTTP/1.1 200")
+    assert other.startswith("HTTP/1.1 403")
+    assert "Only the account" in other
 
 
 def test_another_bind_needs_a_token(fictional):

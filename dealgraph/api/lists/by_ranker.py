@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from dealgraph.api.answer import Row
-from dealgraph.api.grounds import Grounds, Party, grounds_of
+from dealgraph.api.dossiers import Dossiers, Party, dossiers_of
+from dealgraph.api.grounds import Grounds
 from dealgraph.api.lists.described import Described
 from dealgraph.api.lists.question import NEWCOMERS, RANKED, Entries, Listed, Question, is_generic, tie
 from dealgraph.errors import MissingDataError
@@ -15,8 +17,14 @@ from dealgraph.models.ranker.choice import blocks
 
 GOOD_FIT = 0.7  # what the two do must double the share of a buyer with no deal
 _ASKED_AT_ONCE = 64
-# For one company: the log share of its pair with every candidate, and its fit with those that have no deal.
-_Scored = tuple[Floats, Floats]
+
+
+class _Scored(NamedTuple):
+    """For one company."""
+
+    candidates: Indices
+    shares: Floats
+    fit: Floats = np.empty(0)  # with those of the candidates that have no deal
 
 
 @dataclass(frozen=True)
@@ -28,31 +36,31 @@ class _Top:
 
 def lists(question: Question, companies: list[Row]) -> list[Listed]:
     published, found = question.published, dict[int, Listed]()
-    grounds, rows = grounds_of(published.ranker), {}
+    files, rows = dossiers_of(published.ranker), {}
     for at, company in enumerate(companies):
         try:
             rows[at] = published.known_row(company)
         except MissingDataError as error:
             found[at] = error
     asked = np.array(list(rows.values()), int)
-    grounds.prepare(asked[:0], asked)
+    files.prepare(asked[:0], asked)
     tops = []
     for at, row, scored in zip(rows, asked, _scored(question, asked), strict=True):
         question.note_if_gone(row, companies[at]["name"])
-        tops.append(_top(question, grounds, grounds.party(row), scored, asked[:0]))
+        tops.append(_top(question, files, files.party(row), scored, asked[:0]))
     ones = np.repeat(asked, [len(top.others) for top in tops])
     others = np.concatenate([asked[:0], *(top.others for top in tops)])
     pairs = (ones, others) if question.as_acquirer else (others, ones)
-    grounds.prepare(*pairs)
+    files.prepare(*pairs)
     effects = iter(published.ranker.effects(*pairs))
-    found |= {at: _entries(question, grounds, top, effects) for at, top in zip(rows, tops, strict=True)}
+    found |= {at: _entries(question, files, top, effects) for at, top in zip(rows, tops, strict=True)}
     return [found[at] for at in range(len(companies))]
 
 
 def described(question: Question, company: Described) -> Entries:
-    ranker, grounds, candidates = (
+    ranker, files, candidates = (
         question.published.ranker,
-        grounds_of(question.published.ranker),
+        dossiers_of(question.published.ranker),
         _candidates(question),
     )
     choice = ranker.choice
@@ -76,9 +84,9 @@ def described(question: Question, company: Described) -> Entries:
         shares = scores(candidates) + choice.prior(candidates) + np.log(choice.seen.max() / total)
     idle = np.flatnonzero(ranker.column("newcomer") & (not question.as_acquirer))
     fit = sum((values for name, values in terms(idle).items() if ranker.is_business(name)), np.zeros(len(idle)))
-    top = _top(question, grounds, company.party, (shares, fit), company.like)
+    top = _top(question, files, company.party, _Scored(candidates, np.exp(shares), fit), company.like)
     own = terms(top.others) | ({} if question.as_acquirer else ranker.priors(top.others))
-    return _entries(question, grounds, top, iter(ranker.by_theme(own, len(top.others))))
+    return _entries(question, files, top, iter(ranker.by_theme(own, len(top.others))))
 
 
 def _candidates(question: Question) -> Indices:
@@ -90,25 +98,36 @@ def _scored(question: Question, asked: Indices) -> Iterator[_Scored]:
     ranker, candidates = question.published.ranker, _candidates(question)
     if question.as_acquirer:
         for at in range(0, len(asked), _ASKED_AT_ONCE):
-            scores = ranker.choice.against(asked[at : at + _ASKED_AT_ONCE])(candidates)
-            yield from ((logs, np.empty(0)) for logs in scores.T + ranker.offsets(candidates))
+            part = asked[at : at + _ASKED_AT_ONCE]
+            known = {row: scored for row in part if (scored := _shortlisted(question, row))}
+            if len(rest := np.setdiff1d(part, list(known))):
+                shares = np.exp(ranker.choice.against(rest)(candidates).T + ranker.offsets(candidates))
+                known |= {row: _Scored(candidates, own) for row, own in zip(rest, shares, strict=True)}
+            yield from (known[row] for row in part)
     else:
         for rows in (asked[part] for part in blocks(len(asked), len(candidates))):
-            logs = ranker.against_listable(rows) + ranker.offsets(rows)[:, None]
-            yield from zip(logs, ranker.business_fit(rows), strict=True)
+            shares = np.exp(ranker.against_listable(rows) + ranker.offsets(rows)[:, None])
+            yield from (_Scored(candidates, *each) for each in zip(shares, ranker.business_fit(rows), strict=True))
 
 
-def _top(question: Question, grounds: Grounds, asked: Party, scored: _Scored, barred: Indices) -> _Top:
-    published, candidates = question.published, _candidates(question)
+def _shortlisted(question: Question, buyer: int) -> _Scored | None:
+    """The run's own list, if enough of it may be shown."""
+    targets, shares = question.published.ranker.shortlist(buyer)
+    shown = question.published.distinct(targets[question.allowed(buyer)[targets]], buyer).sum()
+    return _Scored(targets, shares) if shown >= question.top else None
+
+
+def _top(question: Question, files: Dossiers, asked: Party, scored: _Scored, barred: Indices) -> _Top:
+    published, (candidates, shares, fit) = question.published, scored
     ranker, allowed = published.ranker, question.allowed(asked.row)
     allowed[barred] = False
-    allowed, shares, bought = allowed[candidates], np.exp(scored[0]), ranker.column("bought")
+    allowed, bought = allowed[candidates], ranker.column("bought")
     scores = shares * bought[candidates] if question.as_acquirer else shares
     sections = {RANKED: (allowed, question.top)}
     if not question.as_acquirer:
         earlier = ranker.column("deals")[candidates] > 0
         fitting = np.zeros(len(candidates), bool)
-        fitting[~earlier] = scored[1] >= GOOD_FIT
+        fitting[~earlier] = fit >= GOOD_FIT
         sections = {RANKED: (allowed & earlier, question.top), NEWCOMERS: (allowed & fitting, question.newcomers)}
     has_share = ranker.about["calibrated"]["choice"] and (asked.row is not None or not question.as_acquirer)
     others, details = [], []
@@ -131,11 +150,11 @@ def _top(question: Question, grounds: Grounds, asked: Party, scored: _Scored, ba
                     "reasons": tie(scores[place], everyone),
                 }
             )
-    _note_thin_profile(question, grounds, asked, bool(others))
+    _note_thin_profile(question, files, asked, bool(others))
     return _Top(asked, np.array(others, int), details)
 
 
-def _note_thin_profile(question: Question, grounds: Grounds, asked: Party, any_listed: bool) -> None:
+def _note_thin_profile(question: Question, files: Dossiers, asked: Party, any_listed: bool) -> None:
     notes, labels = question.notes, sorted(asked.categories)
     if not any_listed:
         notes.append(f"No candidate for {asked.name}{'' if question.wanted.all() else ' passes the filters'}.")
@@ -143,15 +162,15 @@ def _note_thin_profile(question: Question, grounds: Grounds, asked: Party, any_l
         return
     elif not labels:
         notes.append(f"{asked.name} has no categories and no patents, so its list says little about fit.")
-    elif len(labels) == 1 and is_generic(grounds.holders[labels[0]], len(question.published.market)):
+    elif len(labels) == 1 and is_generic(files.holders[labels[0]], len(question.published.market)):
         notes.append(f"The match for {asked.name} rests on one generic category, {labels[0]}.")
 
 
-def _entries(question: Question, grounds: Grounds, top: _Top, effects: Iterator[dict[str, float]]) -> Entries:
+def _entries(question: Question, files: Dossiers, top: _Top, effects: Iterator[dict[str, float]]) -> Entries:
     found = []
     for row, details in zip(top.others, top.details, strict=True):
-        other = grounds.party(row)
+        other = files.party(row)
         buyer, target = (top.asked, other) if question.as_acquirer else (other, top.asked)
-        why = grounds.reasons(buyer, target, next(effects), of_target=question.as_acquirer)
+        why = Grounds(files).reasons(buyer, target, next(effects), of_target=question.as_acquirer)
         found.append((int(question.published.places[row]), details | {"reasons": why + details["reasons"]}))
     return found

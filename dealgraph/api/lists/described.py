@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from dealgraph.api.answer import as_list
+from dealgraph.api.dossiers import Party
 from dealgraph.api.filters import Texts
-from dealgraph.api.grounds import Party
 from dealgraph.api.published import Published
 from dealgraph.errors import InputError
 from dealgraph.ingest.countries import country_code

@@ -12,7 +12,7 @@ from dealgraph.api.lists.question import RANKED, Listed, Question
 from dealgraph.api.published import Published
 from dealgraph.api.reading import Reading
 from dealgraph.api.steady import steady
-from dealgraph.errors import CompanyNotFoundError, DealGraphError, InputError
+from dealgraph.errors import DealGraphError, InputError
 from dealgraph.graph.connection import Graph
 from dealgraph.jobs.similarity import STORED
 
@@ -49,9 +49,7 @@ def _operation(task: str, as_acquirer: bool, doc: str):  # type: ignore[no-untyp
         if len(typed) * (top + newcomers) > MOST_ROWS:
             raise InputError(f"These lists could have more than the limit of {MOST_ROWS:,} rows. Ask for fewer.")
         reading = Reading.begin(graph)
-        found = [] if is_described else reading.directory.find_all(typed)
-        if found and all(isinstance(company, CompanyNotFoundError) for company in found):
-            raise CompanyNotFoundError("\n".join(map(str, found)))
+        companies, errors = ([], []) if is_described else reading.directory.find_some(typed)
         published = Published.open(reading, "ranker" if is_described else model or ("mass" if basis else None))
         notes = reading.notes(published.run)
         if published.model != "ranker" and not (model or basis):
@@ -67,7 +65,7 @@ def _operation(task: str, as_acquirer: bool, doc: str):  # type: ignore[no-untyp
             entries = by_ranker.described(question, Described.of(published, name, like, does, based_in))
             answer = _answer(question, [{"name": name, "id": None}], [entries], [])
         else:
-            answer = _for_companies(question, found)
+            answer = _for_companies(question, companies, errors)
         answer = trust.added(answer, graph.workspace, task, published.model)
         return export.written(answer, output, published.run, chosen.in_words())
 
@@ -86,21 +84,20 @@ def _check(typed: list[Any], is_described: bool, model: str | None, basis: str |
         raise InputError("Name at least one company, or describe one with --like, --does or --based-in.")
 
 
-def _for_companies(question: Question, found: list[Row | CompanyNotFoundError]) -> Answer:
+def _for_companies(question: Question, companies: list[Row], errors: list[str]) -> Answer:
     published = question.published
-    companies = list({each["id"]: each for each in found if not isinstance(each, CompanyNotFoundError)}.values())
     way = by_graph if not published.has_files else by_ranker if published.model == "ranker" else by_similarity
     lists: list[Listed] = way.lists(question, companies)
-    if len(found) == 1 and isinstance(lists[0], DealGraphError):
+    if len(companies) == 1 and not errors and isinstance(lists[0], DealGraphError):
         raise lists[0]
-    return _answer(question, companies, lists, [str(each) for each in found if isinstance(each, CompanyNotFoundError)])
+    return _answer(question, companies, lists, errors)
 
 
 def _answer(question: Question, companies: list[Row], lists: list[Listed], errors: list[str]) -> Answer:
     published = question.published
     places = [place for entries in lists if isinstance(entries, list) for place, _ in entries]
-    names = published.reading.directory.companies["name"].gather(places)
-    listed = standing.of(published.reading, published.run)[places].with_columns(name=names).iter_rows(named=True)
+    names, profiles = published.reading.directory.companies["name"], standing.of(published.reading, published.run)
+    listed = (profiles.row(place, named=True) | {"name": names[place]} for place in places)
     blank = dict.fromkeys(COLUMNS) | {"model": published.model, "as_of": published.run.as_of, "section": RANKED}
     rows = []
     for company, entries in zip(companies, lists, strict=True):

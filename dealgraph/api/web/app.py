@@ -42,7 +42,7 @@ def create(graph: Graph, token: str | None = None) -> FastAPI:
     def health() -> dict[str, str]:
         """Whether the database answers. `edition` changes with the facts, runs and watched lists. It needs no token."""
         try:
-            now = edition.read(graph)
+            now = edition.ask(graph)
         except DatabaseError as error:
             raise HTTPException(503, "The database does not answer.") from error
         shown = fingerprint([graph.workspace.id, sorted(now.runs), now.facts, watching.records(graph.workspace)[-1:]])

@@ -17,6 +17,7 @@ from dealgraph.api import (
     changes,
     explanation,
     histories,
+    influence,
     lists,
     networks,
     outlooks,
@@ -42,7 +43,7 @@ def _group(*operations: Operation) -> Sequence[Operation]:
 
 
 OPERATIONS = {
-    "Market": _group(lists.buyers, lists.targets, activity.acquirers, activity.exits, activity.contagion),
+    "Market": _group(lists.buyers, lists.targets, activity.acquirers, activity.exits, influence.contagion),
     "Company": _group(searching.search, profile.company, outlooks.outlook, networks.network, networks.network_features),
     "History": _group(histories.deals, histories.odds, histories.accounts, histories.technologies),
     "Pair": _group(explanation.explain, surroundings.paths, surroundings.stories),

@@ -13,6 +13,7 @@ from dealgraph.api import refreshing
 from dealgraph.api.reading import Reading
 from dealgraph.api.web import app
 from dealgraph.api.web.access import is_loopback
+from dealgraph.api.web.owners import OwnAccountOnly
 from dealgraph.errors import InputError
 from dealgraph.graph.connection import Graph
 from dealgraph.jobs.schedule import Schedule
@@ -28,9 +29,14 @@ def serve(graph: Graph, host: str, port: int, scheduled: bool, say: Callable[[st
         schedule = Schedule.of(workspace) if scheduled else None
         listener = stack.enter_context(_listen(host, port))
         Reading.begin(graph)
-        server = uvicorn.Server(
-            uvicorn.Config(app.create(graph, token), log_level="warning", timeout_graceful_shutdown=3, ws="none")
+        config = uvicorn.Config(
+            app.create(graph, token),
+            http="auto" if token else OwnAccountOnly,
+            ws="none",
+            log_level="warning",
+            timeout_graceful_shutdown=3,
         )
+        server = uvicorn.Server(config)
         # uvicorn raises the signal again once it has stopped, and a running refresh must still be ended after that.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         stack.enter_context(suppress(KeyboardInterrupt))

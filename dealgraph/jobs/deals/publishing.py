@@ -17,6 +17,7 @@ from dealgraph.models.ranker.choice import Choice
 from dealgraph.models.ranker.sweep import Best, best_pairs
 
 STORED = (3, 10)  # buyers for each target, and targets for each buyer
+SHORTLISTED = 30  # targets for each buyer in the run's files, which spare most lists their scoring
 NEWCOMERS = 5_000  # the companies with no deal that lists draw on
 _WITHHELD = {
     "bought": "of being bought",
@@ -32,17 +33,21 @@ def result(training: Training) -> Result:
 
     market, bought = scene.market, odds["bought"].chances
     earlier = market.flags("can_buy") & (scene.counts > 0)
-    best = best_pairs(choice, bought, np.flatnonzero(market.flags("for_sale")), earlier, market.barred, STORED)
+    for_sale = np.flatnonzero(market.flags("for_sale"))
+    best = best_pairs(choice, bought, for_sale, earlier, market.barred, (STORED[0], SHORTLISTED))
+    by_target, by_buyer = _lists(best, bought)
     shown = scene.dated & scene.free & (calibrated["bought"] and calibrated["choice"])
     nodes = forecasts.nodes(training.outset, odds)
     scores = {
-        MAY_ACQUIRE: _pairs(best, bought, shown, scene.companies["id"]),
+        MAY_ACQUIRE: _pairs(by_target, by_buyer, bought, shown, scene.companies["id"]),
         FORECAST: nodes,
         HAS_FORECAST: nodes.select("start", end="id"),
     }
     tables = {
         "companies": _companies(training, choice).with_columns(offset=best.offsets, bought=bought, has_odds=shown),
         "deals": scene.deals.select("acquirer", "target", "date", "price").sort("acquirer", maintain_order=True),
+        # Others may tie with the last of a list, so that those are left off.
+        "shortlists": by_buyer.filter(pl.col("worth") > pl.col("worth").last().over("acquirer")).drop("rank", "worth"),
         "investments": scene.investments.sort("company", "investor"),
         "mentions": scene.mentions.select("article", company=market.rows(scene.mentions["company"])).sort(
             "company", "article"
@@ -81,15 +86,22 @@ def _notes(training: Training, odds: dict[str, forecasts.Forecast], calibrated: 
     return notes
 
 
-def _pairs(best: Best, bought: Floats, shown: Flags, ids: pl.Series) -> pl.DataFrame:
+def _lists(best: Best, bought: Floats) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Of each target and of each buyer. `score` is the buyer's share, and `worth` what orders its list."""
     of_target, of_buyer = best.buyers, best.targets
-    lists = (
-        {"acquirer": of_target.partner, "target": of_target.firm, "buyer_rank": of_target.rank},
-        {"acquirer": of_buyer.firm, "target": of_buyer.partner, "rank": of_buyer.rank},
+    by_target = {"acquirer": of_target.partner, "target": of_target.firm, "buyer_rank": of_target.rank}
+    by_buyer = {"acquirer": of_buyer.firm, "target": of_buyer.partner, "rank": of_buyer.rank, "worth": of_buyer.score}
+    return (
+        pl.DataFrame(by_target).with_columns(score=np.exp(of_target.score)),
+        pl.DataFrame(by_buyer).with_columns(score=np.exp(of_buyer.score) / bought[of_buyer.partner]),
     )
-    shares = (np.exp(of_target.score), np.exp(of_buyer.score) / bought[of_buyer.partner])
-    frames = (pl.DataFrame({**columns, "score": share}) for columns, share in zip(lists, shares, strict=True))
-    pairs = pl.concat(frames, how="diagonal").group_by("acquirer", "target").max().sort("acquirer", "target")
+
+
+def _pairs(
+    by_target: pl.DataFrame, by_buyer: pl.DataFrame, bought: Floats, shown: Flags, ids: pl.Series
+) -> pl.DataFrame:
+    both = pl.concat([by_target, by_buyer.filter(pl.col("rank") <= STORED[1]).drop("worth")], how="diagonal")
+    pairs = both.group_by("acquirer", "target").max().sort("acquirer", "target")
     targets = pairs["target"].to_numpy()
     probability = pl.Series(np.where(shown[targets], pairs["score"].to_numpy() * bought[targets], np.nan))
     return pairs.with_columns(

@@ -111,6 +111,13 @@ class Ranker:
         weights = {name: w for name, w in self.choice.weights.items() if self.is_business(name)}
         return replace(self.choice, weights=weights, priors={}).against(np.flatnonzero(self.column("newcomer")))
 
+    def shortlist(self, buyer: int) -> tuple[Indices, Floats]:
+        """Its best targets, and its share of each. Only the likelier of the earlier buyers have any."""
+        if "shortlists" not in self._tables and not (self.folder / "shortlists.parquet").exists():  # an older run
+            return np.empty(0, np.int64), np.empty(0)
+        rows = self.span("shortlists", "acquirer", buyer)
+        return self.column("target", "shortlists")[rows], self.column("score", "shortlists")[rows]
+
     def offsets(self, targets: Indices) -> Floats:
         """The run stores those of companies that are for sale."""
         found: Floats = self.column("offset")[targets]
