@@ -69,7 +69,7 @@ def _note(target: str, verdict: "Verdict") -> str:
 
 
 def _against(ratio: float) -> str:
-    return "no lower" if ratio == 1 else f"{abs(ratio - 1):.1%} {'lower' if ratio < 1 else 'higher'}"
+    return "no lower" if abs(ratio - 1) < 5e-4 else f"{abs(ratio - 1):.1%} {'lower' if ratio < 1 else 'higher'}"
 
 
 def _reasons(row: dict[str, Any], target: str) -> Iterator[str]:
@@ -88,4 +88,10 @@ def _reasons(row: dict[str, Any], target: str) -> Iterator[str]:
         yield f"its place in the news network of {row['news_year']} {moves} the {target} {way} by {amount}"
 
 
-JOB = Job("outlook", accounts.READS, _run, {"model": ("auto", *CANDIDATES), "window": (1, 2, 3), "delta": (1, 2, 3)})
+JOB = Job(
+    "outlook",
+    accounts.READS,
+    _run,
+    {"model": ("auto", *CANDIDATES), "window": (1, 2, 3), "delta": (1, 2, 3)},
+    version=2,
+)

@@ -94,7 +94,7 @@ def test_a_dropped_connection_neither_loses_nor_doubles_a_fact(dg, proxy, tmp_pa
 
     load(dg)
     whole = facts(dg)
-    drops = [(COMMIT, 3, True), (b"UNWIND", 2, False), (b"collect([", 1, True)]
+    drops = [(COMMIT, 3, True), (b"UNWIND", 2, False), (b"RETURN w.owner", 2, True)]
     if every:
         drops = [(mark, nth, late) for mark in (COMMIT, b"MATCH") for nth in range(1, 12, 2) for late in (False, True)]
     for proxy.mark, proxy.nth, proxy.answered in drops:
