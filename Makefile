@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODEL := en_core_web_sm
 
-.PHONY: demo test faults wheel lint accuracy bench download-model conda-model
+.PHONY: demo test faults wheel lint accuracy bench scale download-model conda-model
 
 demo: .venv/model
 	$(BIN)/dealgraph demo
@@ -29,6 +29,9 @@ accuracy: .venv/model
 bench: .venv/model
 	$(BIN)/pip install --quiet --editable '.[bench]'
 	set -e; for script in benchmarks/bench_*.py; do $(BIN)/python $$script; done
+
+scale: .venv/model
+	$(BIN)/python benchmarks/scale.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -102,5 +102,5 @@ def grown(firms):
 
 def report(title, rows):
     with pl.Config(tbl_formatting="MARKDOWN", tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True):
-        pl.Config(float_precision=3, tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=60, tbl_width_chars=200)
+        pl.Config(float_precision=3, tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=60, tbl_width_chars=-1)
         print(f"\n{title}\n\n{pl.DataFrame(rows)}", flush=True)

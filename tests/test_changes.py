@@ -2,7 +2,7 @@
 
 import pytest
 
-from dealgraph.api import changes, lists, watching
+from dealgraph.api import changes, lists, watch_log, watching
 from dealgraph.api.answer import Answer
 from dealgraph.api.steady import steady
 from dealgraph.errors import CompanyNotFoundError, InputError
@@ -24,7 +24,7 @@ LATER = "P9,Elan,2016-02-01,B25J 9/16;H01M 4/00,Gripper\n"
 
 @pytest.fixture
 def watched(dg, write, monkeypatch):
-    monkeypatch.setattr(watching, "TOP", 2)
+    monkeypatch.setattr(watch_log, "TOP", 2)
     dg.ingest(write("patents.csv", PATENTS))
     dg.refresh("mass")
     watching.watch(dg.graph, "Arvo")

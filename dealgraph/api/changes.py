@@ -7,11 +7,11 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from dealgraph.api import watching
+from dealgraph.api import watch_log
 from dealgraph.api.answer import Answer, Row
 from dealgraph.api.reading import Reading
 from dealgraph.api.steady import steady
-from dealgraph.api.watching import Record
+from dealgraph.api.watch_log import Record
 from dealgraph.errors import InputError
 from dealgraph.graph import novelty
 from dealgraph.graph.connection import Graph
@@ -42,9 +42,9 @@ def changes(graph: Graph, *, since: str = "7d") -> Answer:
     `cause` is `new facts` about either company, `others moved` on their own new facts, `new model`, or `retraining`.
     `facts` has the latest new fact of each kind for both companies, and `company_facts` those of the watched one.
     """
-    start, reading = watching.stamp_of(_moment(since)), Reading.begin(graph)
-    paths, directory = watching.records(graph.workspace), reading.directory
-    companies = {c["id"]: c for c in watching.today(directory, watching.watched(graph.workspace)).values()}
+    start, reading = watch_log.stamp_of(_moment(since)), Reading.begin(graph)
+    paths, directory = watch_log.records(graph.workspace), reading.directory
+    companies = {c["id"]: c for c in watch_log.today(directory, watch_log.watched(graph.workspace)).values()}
     if not directory.companies.height:
         return Answer(COLUMNS, [], ["Nothing is loaded. `dealgraph ingest` files, or drop them in the server's inbox."])
     if not companies:
@@ -105,9 +105,9 @@ def _moves(reading: Reading, company: Row, old: Record, new: Record) -> Iterator
     then, now = _lists(old, company), _lists(new, company)
     if not (then and now):
         return
-    others = watching.today(reading.directory, [id_ for each in (then, now) for ids in each.values() for id_ in ids])
+    others = watch_log.today(reading.directory, [id_ for each in (then, now) for ids in each.values() for id_ in ids])
     names = {other["id"]: other["name"] for other in others.values()}
-    for side in watching.SIDES:
+    for side in watch_log.SIDES:
         before, after = (
             {others[id_]["id"] if id_ in others else id_: rank for rank, id_ in enumerate(each[side], 1)}
             for each in (then, now)
@@ -131,7 +131,7 @@ def _new_facts(
     """By company: what the new run has read and the old one had not, because it was not loaded or lay past its date."""
     found: dict[str, list[str]] = defaultdict(list)
     for kind, (element, _) in novelty.KINDS.items():
-        known = watching.known_facts(reading.graph.workspace, element.name)
+        known = watch_log.known_facts(reading.graph.workspace, element.name)
         fresh = set(known.filter(pl.col("seen") > span[0], pl.col("seen") <= span[1])["key"])
         if element.name not in new["reads"] or not (names and (fresh or not old["live"])):
             continue

@@ -10,7 +10,7 @@ from dealgraph.api.published import Published, same_cut
 from dealgraph.api.reading import Reading
 from dealgraph.api.steady import steady
 from dealgraph.errors import InputError
-from dealgraph.graph import queries
+from dealgraph.graph import evidence, queries
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import ACQUIRED
 from dealgraph.ingest import dates
@@ -97,13 +97,10 @@ def _mass(published: Published, buyer: Row, bought: Row, pair: Indices, name: st
         group = published.places[(fitted.market.flags("group") == firm) & (published.places >= 0)]
         ids = published.reading.directory.companies["id"].gather(group)
         before = "9999-01-01" if published.run.live else str(published.run.as_of)
-        for technology, _, _ in overlap.leading:
-            if fact := queries.holding(published.reading.graph, [company["id"], *ids], technology, before):
-                what = (
-                    f"patent {fact['patent']} {fact['title'] or ''}"
-                    if "patent" in fact
-                    else f"portfolio of {fact['year']}"
-                )
-                row["evidence"].append(
-                    f"{company['name']} in {technology}: {what.strip()} ({', '.join(fact['origins'])})"
-                )
+        leading = [technology for technology, _, _ in overlap.leading]
+        facts = evidence.holdings(published.reading.graph, [*{company["id"], *ids}], leading, before)
+        for technology, fact in facts.items():
+            what = (
+                f"patent {fact['patent']} {fact['title'] or ''}" if "patent" in fact else f"portfolio of {fact['year']}"
+            )
+            row["evidence"].append(f"{company['name']} in {technology}: {what.strip()} ({', '.join(fact['origins'])})")

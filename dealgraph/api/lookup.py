@@ -129,11 +129,11 @@ class Directory:
         return self.tickers.join(asked.with_columns(text=ticker), on="text")
 
     def _chosen(self, typed: str, ids: list[str], *, suggest: bool) -> Row | CompanyNotFoundError:
-        rows = self.companies[self.companies["id"].search_sorted(pl.Series(ids, dtype=pl.String))]
-        if len(ids) == 1:
-            return rows.row(0, named=True)
-        if ids:
-            choices = rows.sort("facts", "id", descending=True).head(CHOICES_SHOWN).iter_rows(named=True)
+        rows = [row for id_ in ids if (row := self.with_id(id_))]
+        if len(rows) == 1:
+            return rows[0]
+        if rows:
+            choices = sorted(rows, key=lambda row: (row["facts"], row["id"]), reverse=True)[:CHOICES_SHOWN]
             listed = "".join(f"\n  {_describe(choice)}" for choice in choices)
             return CompanyNotFoundError(f"{typed!r} could be {len(ids)} companies. Give the id of one:{listed}")
         near = self.near(typed) if suggest else []

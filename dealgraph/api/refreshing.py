@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from dealgraph.api import loading, published, standing, watching
+from dealgraph.api import loading, published, standing, watch_log
 from dealgraph.api.reading import Reading
 from dealgraph.graph import stamp
 from dealgraph.graph.connection import Graph, Server
@@ -28,7 +28,7 @@ def logged(graph: Graph, refreshes: Iterator["Refreshed"]) -> list["Refreshed"]:
             done.append(each)
             entry.add(_step(each))
         _prepare_lists(graph)
-        watching.record(graph)
+        watch_log.record(graph)
     return done
 
 
@@ -49,9 +49,9 @@ def scheduled(home: Path, server: Server | None, order: "Order", skipped: set[st
             yield name
             yield _step(next(refreshes))
         _prepare_lists(graph)
-        if watching.watched(graph.workspace) and "watchlist" not in skipped:
+        if watch_log.watched(graph.workspace) and "watchlist" not in skipped:
             yield "watchlist"
-            started, new = time.perf_counter(), watching.record(graph)
+            started, new = time.perf_counter(), watch_log.record(graph)
             yield Step("watchlist", "recorded" if new else "unchanged", round(time.perf_counter() - started, 2))
 
 

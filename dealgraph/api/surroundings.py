@@ -9,7 +9,7 @@ from dealgraph.api.filters import Texts
 from dealgraph.api.reading import Reading
 from dealgraph.api.steady import steady
 from dealgraph.errors import InputError
-from dealgraph.graph import walks
+from dealgraph.graph import chains, walks
 from dealgraph.graph.connection import Graph
 
 _LINK = ("source", "source_id", "relationship", "target", "target_id", "year", "score", "date")
@@ -94,15 +94,15 @@ def _pair(reading: Reading, name: str, other: str) -> tuple[Row, Row]:
 def paths(graph: Graph, name: str, other: str, *, top: int = 3) -> Answer:
     """The shortest chains of facts between two companies: through deals and rounds, stories, technologies or a mix."""
     filters.check_top(top)
-    one, two = _pair(Reading.begin(graph), name, other)
+    reading = Reading.begin(graph)
+    one, two = _pair(reading, name, other)
     rows: list[Row] = []
-    for kind in walks.CHAINS:
+    for kind in chains.KINDS:
         if kind == "anything" and rows:
             break
-        for chain in walks.chains(graph, one["id"], two["id"], kind, top):
+        for chain in chains.between(graph, reading.state, one["id"], two["id"], kind, top):
             nodes, words = chain["nodes"], one["name"]
-            for step, left, right in zip(chain["steps"], nodes, nodes[1:], strict=False):
-                step["forward"] = step.pop("start") == left["id"]
+            for step, right in zip(chain["steps"], nodes[1:], strict=True):
                 arrow = f"-{step['relationship']}->" if step["forward"] else f"<-{step['relationship']}-"
                 words += f" {arrow} {right['name'] or right['label']}"
             rows.append({"through": kind, "length": len(chain["steps"]), "path": words, **chain})

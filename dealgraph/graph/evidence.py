@@ -1,5 +1,7 @@
 """Where given facts come from: their files and rows."""
 
+from typing import Any
+
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.queries import Row, plain
 
@@ -24,3 +26,32 @@ def articles(graph: Graph, ids: list[str], most: int) -> list[Row]:
         most=most,
     )
     return [plain(row) for row in rows]
+
+
+def holdings(graph: Graph, companies: list[str], technologies: list[str], before: str) -> dict[str, Row]:
+    """For each technology: the newest patent, or else portfolio row, that puts one of `companies` in it."""
+    filed, counted = (
+        graph.read(f"UNWIND $ids AS id MATCH (:Company {{id: id}}){rest}", ids=companies, before=before)[0]["facts"]
+        for rest in (
+            "-[:FILED]->(p:Patent) WHERE p.date < date($before) "
+            "RETURN collect([toString(p.date), p.id, p.codes]) AS facts",
+            "-[e:PATENTS_IN]->(t:Technology) WHERE e.counted = true "
+            "AND date(toString(e.year) + '-12-31') < date($before) "
+            "RETURN collect([e.year, e.origins, [t.code]]) AS facts",
+        )
+    )
+    found = {}
+    for technology in technologies:
+        if patent := _newest(filed, technology):
+            statement = "MATCH (p:Patent {id: $id}) RETURN p.id AS patent, p.title AS title, p.origins AS origins"
+            found[technology] = graph.read(statement, id=patent[1])[0]
+        elif row := _newest(counted, technology):
+            found[technology] = {"year": row[0], "origins": row[1]}
+    return found
+
+
+def _newest(facts: list[list[Any]], technology: str) -> list[Any] | None:
+    # A group must not match the longer groups that start with the same digits.
+    prefix = technology if len(technology) <= 4 else f"{technology}/"
+    held = (fact for fact in facts if any(code == technology or code.startswith(prefix) for code in fact[2]))
+    return max(held, default=None)

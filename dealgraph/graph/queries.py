@@ -79,33 +79,6 @@ def technologies(graph: Graph, company: str, count: int) -> list[Row]:
     )
 
 
-def holding(graph: Graph, companies: list[str], technology: str, before: str) -> Row | None:
-    """The newest patent, or else portfolio row, that puts one of `companies` in a technology."""
-    # A group must not match the longer groups that start with the same digits.
-    prefix = technology if len(technology) <= 4 else f"{technology}/"
-    rows = _rows(
-        graph,
-        "UNWIND $ids AS id MATCH (:Company {id: id})-[:FILED]->(p:Patent) "
-        "WHERE p.date < date($before) AND any(code IN p.codes WHERE code = $code OR code STARTS WITH $prefix) "
-        "RETURN p.id AS patent, p.title AS title, p.origins AS origins ORDER BY p.date DESC, patent LIMIT 1",
-        ids=companies,
-        code=technology,
-        prefix=prefix,
-        before=before,
-    ) or _rows(
-        graph,
-        "UNWIND $ids AS id MATCH (:Company {id: id})-[e:PATENTS_IN]->(t:Technology) "
-        "WHERE e.counted = true AND (t.code = $code OR t.code STARTS WITH $prefix) "
-        "AND date(toString(e.year) + '-12-31') < date($before) "
-        "RETURN e.year AS year, e.origins AS origins ORDER BY year DESC LIMIT 1",
-        ids=companies,
-        code=technology,
-        prefix=prefix,
-        before=before,
-    )
-    return rows[0] if rows else None
-
-
 def forecasts(graph: Graph, run: str, companies: list[str]) -> dict[tuple[str, str], Row]:
     """By company and kind."""
     rows = _rows(

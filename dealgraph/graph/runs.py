@@ -1,19 +1,16 @@
-"""Runs: their files in the workspace, and how their scores reach the graph without ever showing half."""
+"""Runs: their files in the workspace, and which of them are current."""
 
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import polars as pl
-
-from dealgraph.graph import difference
 from dealgraph.graph.connection import Graph
-from dealgraph.graph.schema import COMPANY, RUN, SCORES, Element, Tables
+from dealgraph.graph.schema import SCORES, Tables
 from dealgraph.storage import flush, read_json, write_json
 from dealgraph.workspace import Workspace
 
@@ -86,45 +83,6 @@ def current(graph: Graph) -> dict[str, Run]:
     return found
 
 
-def _run_nodes(runs: Sequence[Run], shown: Sequence[Run]) -> pl.DataFrame:
-    # A year that two runs share is described by the one that is shown.
-    rows = {
-        part.id: {**vars(run), **vars(part), "current": run in shown}
-        for run in sorted(runs, key=lambda run: run in shown)
-        for part in run.parts
-    }
-    return pl.DataFrame(list(rows.values()), schema=RUN.columns)
-
-
-def _file(workspace: Workspace, part: Run | Year, element: Element) -> Path:
-    return folder(workspace, part.id) / f"{element.name}.parquet"
-
-
-def tables(
-    workspace: Workspace, runs: Sequence[Run], companies: pl.DataFrame, elements: Iterable[Element] = SCORES
-) -> dict[Element, pl.DataFrame]:
-    """What `runs` put in the graph. Scores follow a company whose id has changed since."""
-    redirects = companies.select(now="id", then=pl.concat_list("id", "former_ids")).explode("then")
-    found = {RUN: _run_nodes(runs, runs)}
-    for element in elements:
-        frames = [element.empty()]
-        for part in {part.id: part for run in runs for part in run.parts}.values():
-            if (path := _file(workspace, part, element)).exists():
-                scores = pl.read_parquet(path, glob=False).with_columns(run=pl.lit(part.id), as_of=part.as_of)
-                frames.append(scores.cast({k: v for k, v in element.columns.items() if k in scores.columns}))
-        rows = pl.concat(frames, how="diagonal_relaxed").select(*element.columns)  # what a job leaves out is null
-        for key, node in zip(element.keys, element.ends or (element,), strict=True):
-            if node is COMPANY:
-                rows = rows.join(redirects, left_on=key, right_on="then", maintain_order="left")
-                rows = rows.with_columns(pl.col("now").alias(key)).drop("now")
-            else:  # a run's own node, which stands beside the last run's while it is published
-                rows = rows.with_columns(pl.format("{}:{}", "run", key).alias(key))
-        if element.ends:
-            rows = rows.filter(pl.col("start") != pl.col("end"))
-        found[element] = rows.unique([*element.keys, "run"], keep="first")
-    return found
-
-
 def save(workspace: Workspace, run_id: str, scores: Tables, save_model: Callable[[Path], None]) -> None:
     """Write the files of a run, or of one of its years."""
     files = folder(workspace, run_id)
@@ -139,21 +97,6 @@ def save(workspace: Workspace, run_id: str, scores: Tables, save_model: Callable
             flush(path)
             path.replace(files / path.name)
     flush(files)
-
-
-def publish(graph: Graph, run: Run, companies: pl.DataFrame) -> None:
-    """Write a saved run beside the one it replaces, make it current in one transaction, then remove the old one."""
-    workspace = graph.workspace
-    before = stored(workspace)
-    after = [run, *(other for other in before if other.job != run.job)]
-    both = [run, *(other for other in before if other != run)]
-    own = [part for each in both if each.job == run.job for part in each.parts]
-    touched = [element for element in SCORES if any(_file(workspace, part, element).exists() for part in own)]
-
-    difference.update(graph, tables(workspace, both, companies, touched) | {RUN: _run_nodes(both, before)})
-    record(workspace, after, [other for other in [*before, *past(workspace)] if other.id not in {r.id for r in after}])
-    difference.update(graph, {RUN: _run_nodes(both, after)})
-    difference.update(graph, tables(workspace, after, companies, touched))
 
 
 def record(workspace: Workspace, runs: Sequence[Run], history: Sequence[Run]) -> None:

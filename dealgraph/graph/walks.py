@@ -1,4 +1,4 @@
-"""Company-to-company links, for drawing: those around one company, and chains of facts between two."""
+"""Company-to-company links, for drawing: those around one company or among several, and the stories that tie two."""
 
 from collections.abc import Sequence
 
@@ -22,13 +22,6 @@ _THROUGH_ROUND = {
     False: "-[:RAISED]->(e:Round)<-[:INVESTED_IN]-",
 }
 DEAL = ("date", "role", "company", "company_id", "price", "currency", "origins")
-# Each kind of chain: its relationships and its greatest length. Stories and technologies are hubs, so theirs are short.
-CHAINS = {
-    "ownership": ("ACQUIRED|SUBSIDIARY_OF|RAISED|INVESTED_IN", 8),
-    "news": ("MENTIONS", 4),
-    "technology": ("PATENTS_IN", 4),
-    "anything": ("ACQUIRED|SUBSIDIARY_OF|RAISED|INVESTED_IN|MENTIONS|PATENTS_IN", 6),
-}
 
 
 def links(graph: Graph, company: str, relationship: str, outgoing: bool, runs: Sequence[str]) -> list[Row]:
@@ -79,23 +72,6 @@ def _links(
     )
     fields = ("from", "id", "name", "facts", "year", "score", "date", "price", "place")
     return [dict(zip(fields, link, strict=True)) for link in found[0]["found"]]
-
-
-def chains(graph: Graph, start: str, end: str, kind: str, count: int) -> list[Row]:
-    """The shortest ones, each as its `nodes` and, between them, its `steps`."""
-    relationships, length = CHAINS[kind]
-    search = "allShortestPaths" if kind == "ownership" else "shortestPath"
-    return graph.read(
-        "MATCH (a:Company {id: $start}) MATCH (b:Company {id: $end}) "
-        f"MATCH p = {search}((a)-[:{relationships}*1..{length}]-(b)) "
-        "RETURN [n IN nodes(p) | {id: n.id, label: labels(n)[0], name: coalesce(n.name, n.title, n.code, n.type), "
-        "date: toString(coalesce(n.date, n.published))}] AS nodes, "
-        "[e IN relationships(p) | {relationship: type(e), start: startNode(e).id, date: toString(e.date)}] AS steps "
-        "LIMIT $count",
-        start=start,
-        end=end,
-        count=count,
-    )
 
 
 def stories(graph: Graph, company: str, other: str, count: int) -> list[Row]:

@@ -1,7 +1,7 @@
 """Keeps the graph a pure function of the ledger and the current runs."""
 
 from dealgraph import progress
-from dealgraph.graph import copies, difference, runs, stamp
+from dealgraph.graph import copies, difference, publication, runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import COMPANY, ELEMENTS
 from dealgraph.ingest.ledger import Ledger
@@ -31,6 +31,6 @@ def bring_up_to_date(graph: Graph, ledger: Ledger) -> None:
     ledger = upgrade.tagged(ledger)
     with progress.step("Joining companies and facts"):
         tables = facts.derive(ledger)
-    scores = runs.tables(graph.workspace, runs.stored(graph.workspace), tables[COMPANY])
+    scores = publication.tables(graph.workspace, runs.stored(graph.workspace), tables[COMPANY])
     difference.update(graph, {**tables, **scores}, ledger.revision)
     copies.prune(graph.workspace, stamp.read(graph))

@@ -10,7 +10,7 @@ import polars as pl
 
 from dealgraph import parallel, progress
 from dealgraph.errors import FitError, InputError, MissingDataError
-from dealgraph.graph import runs, stamp
+from dealgraph.graph import publication, runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import Tables
 from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
@@ -71,7 +71,7 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
     sources = sorted(source.name for source in ledger.sources)
     run = runs.Run(run_id, job.name, day, snapshot.live, reads, inputs, sources, notes, years)
     runs.save(graph.workspace, run_id, _with_previous_ranks(graph.workspace, job, result.scores), result.save_model)
-    runs.publish(graph, run, snapshot.table("companies"))
+    publication.publish(graph, run, snapshot.table("companies"))
     return Refreshed(job.name, day, "published", round(time.perf_counter() - started, 2), notes)
 
 

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 
-from dealgraph.api import watching
+from dealgraph.api import watch_log
 from dealgraph.api.answer import Answer
 from dealgraph.api.web import routes
 from dealgraph.api.web.access import HEALTH, Access, refusal
@@ -45,7 +45,7 @@ def create(graph: Graph, token: str | None = None) -> FastAPI:
             now = edition.ask(graph)
         except DatabaseError as error:
             raise HTTPException(503, "The database does not answer.") from error
-        shown = fingerprint([graph.workspace.id, sorted(now.runs), now.facts, watching.records(graph.workspace)[-1:]])
+        shown = fingerprint([graph.workspace.id, sorted(now.runs), now.facts, watch_log.records(graph.workspace)[-1:]])
         return {"status": "ok" if now.whole else "loading", "edition": shown}
 
     @app.get("/", include_in_schema=False)

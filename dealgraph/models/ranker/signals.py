@@ -11,6 +11,7 @@ from dealgraph.models.pairs import Floats, Indices, Singles, unit
 
 _BEND = 0.55
 _SMALL = 500_000  # cells
+_LABELS_A_TARGET = 16
 Scorer = Callable[[Indices], Singles]  # from targets to a new block, with a row for each and a column for each buyer
 
 
@@ -23,6 +24,8 @@ def _products(buyers: csr_array, targets: csr_array) -> Scorer:
     def block(rows: Indices) -> Singles:
         theirs = targets[rows]
         used, columns = np.unique(theirs.indices, return_inverse=True)
+        if len(used) > _LABELS_A_TARGET * len(rows):  # a giant's labels would make a dense table of gigabytes
+            return np.asarray((theirs @ by_label).toarray(), np.float32)
         packed = csr_array((theirs.data, columns, theirs.indptr), shape=(len(rows), len(used)))
         return np.asarray(packed @ by_label[used].toarray(), np.float32)
 

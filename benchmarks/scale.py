@@ -1,4 +1,4 @@
-"""Ingest, every job and every query on a generated market, at two sizes. `bench_scale.py 50000` runs one.
+"""Ingest, every job and every query on a generated market, at two sizes. `scale.py 50000` runs one.
 
 Each command runs as a user's does, in a process of its own. Memory is that of the process and the engine together.
 Queries ask about the largest company and about a small one, and give the slower of the two.
@@ -71,6 +71,19 @@ def answers(dg, pairs, warm_up):
     return [{"query": query, **times} for query, times in found.items()]
 
 
+def searched(dg, count):
+    """The share of LightGCN's exact top three that the graph holds."""
+    ids = dg.cypher("MATCH (c:Company) RETURN c.id AS id LIMIT $count", {"count": count})["id"].tolist()
+    for side, asked, rank in (("targets", "a", "rank"), ("buyers", "t", "buyer_rank")):
+        stored = dg.cypher(
+            f"UNWIND $ids AS id MATCH ({asked}:Company {{id: id}}) MATCH (a)-[e:GCN_SIMILAR]->(t) WHERE e.{rank} <= 3 "
+            "RETURN id, a.id AS acquirer_id, t.id AS target_id",
+            {"ids": ids},
+        )
+        exact = getattr(dg, side)(stored["id"].unique().tolist(), model="lightgcn", top=3)
+        yield {"list": side, "pairs": len(exact), "stored": len(exact.merge(stored)) / len(exact)}
+
+
 def measure(folder, companies):
     names = large_market.write(folder / "market", companies)
     (folder / "late.csv").write_text(f"acquirer,target,date\n{names[0]},Latecomer,{large_market.LAST}\n")
@@ -81,7 +94,12 @@ def measure(folder, companies):
         report("Queries", answers(dg, [(names[0], names[1]), (names[400], names[-1])], (names[300], names[-2])))
         recipes = [{"Cypher": each.title, "s": timed(partial(dg.cypher, each.query))[0]} for each in RECIPES]
         report("The cookbook", recipes)
-        steps = [("one more deal", "ingest", folder / "late.csv"), ("refresh again", "refresh", "mass")]
+        report("LightGCN's stored pairs", list(searched(dg, 500)))
+        steps = [
+            ("names review", "names", "review"),
+            ("one more deal", "ingest", folder / "late.csv"),
+            ("refresh again", "refresh", "mass"),
+        ]
         report("Changing it", list(work(dg, *steps)))
         dg.stop()
 
