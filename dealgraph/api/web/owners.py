@@ -1,31 +1,43 @@
 """Keeps the machine's other accounts out of a server that has no token. They cannot read the workspace either."""
 
 import asyncio
-import os
-from pathlib import Path
+import socket
+import struct
+import sys
+from contextlib import suppress
+from ipaddress import ip_address
+from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from dealgraph.api.web.access import refusal
 
-_TABLES = (Path("/proc/net/tcp"), Path("/proc/net/tcp6"))  # only Linux says whose a socket is
 _REFUSAL = refusal(403, "Only the account that started this server may use it, unless it has a token.")
+_NETLINK_SOCK_DIAG, _BY_FAMILY, _REQUEST = 4, 20, 1
+_UID_AT = 80  # in the reply: a header of 16 bytes, and then `inet_diag_msg`
 
 
-def is_ours(client_port: int, server_port: int) -> bool:
-    ends = f":{client_port:04X}", f":{server_port:04X}"
-    for _ in range(3):  # a row may be missed while others come and go
-        lines = [line for path in _TABLES if path.exists() for line in path.read_text().splitlines()[1:]]
-        rows = (line.split() for line in lines if ends[0] in line)
-        owners = {int(row[7]) for row in rows if (row[1][-5:], row[2][-5:]) == ends and row[9] != "0"}
-        if owners or not lines:
-            return all(owner in (0, os.getuid()) for owner in owners)
-    return False
+def owner(near: Any, far: Any) -> int | None:
+    """Of the open TCP socket with these addresses, by Linux's sock_diag(7). Reading /proc/net/tcp takes far longer."""
+    if sys.platform != "linux":
+        return None
+    hosts = [ip_address(end[0]).packed for end in (near, far)]
+    family = socket.AF_INET if len(hosts[0]) == 4 else socket.AF_INET6
+    ends = struct.pack("!HH16s16s", near[1], far[1], *hosts) + struct.pack("=Iii", 0, -1, -1)  # any interface or cookie
+    request = struct.pack("=BBxxi", family, socket.IPPROTO_TCP, -1) + ends  # in any state
+    with suppress(OSError), socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
+        kernel.send(struct.pack("=IHHII", 16 + len(request), _BY_FAMILY, _REQUEST, 0, 0) + request)
+        reply = kernel.recv(4096)
+        if struct.unpack_from("=4xH", reply) == (_BY_FAMILY,):
+            uid, inode = struct.unpack_from("=II", reply, _UID_AT)
+            return int(uid) if inode else None
+    return None
 
 
 class OwnAccountOnly(HttpToolsProtocol):
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        peer, own = transport.get_extra_info("peername"), transport.get_extra_info("sockname")
-        if not (peer and is_ours(peer[1], own[1])):
+        own, peer = transport.get_extra_info("sockname"), transport.get_extra_info("peername")
+        # A system that does not know the owner of our end knows that of no client either.
+        if not peer or ((ours := owner(own, peer)) is not None and owner(peer, own) not in (0, ours)):
             self.app = _REFUSAL
