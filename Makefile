@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MODEL := en_core_web_sm
 
-.PHONY: demo test faults wheel lint accuracy bench scale download-model conda-model
+.PHONY: demo test test-neo4j faults wheel lint accuracy bench scale download-model conda-model
 
 demo: .venv/model
 	$(BIN)/dealgraph demo
@@ -10,6 +10,11 @@ demo: .venv/model
 # Each process has an engine of its own, but two cannot share a given server.
 test: .venv/model
 	$(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) --dist loadfile --no-loadscope-reorder
+
+# It needs Maven, and Java 17 or later. Releases from 2025 need Java 21.
+test-neo4j: .venv/model
+	$(BIN)/python tests/neo4j_server.py $(NEO4J_VERSION)
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --neo4j $(NEO4J_VERSION)
 
 faults: .venv/model
 	$(BIN)/pytest tests/faults -m "long or not long"

@@ -1,9 +1,11 @@
 import os
 import textwrap
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from neo4j_server import VERSION, Neo4j
 from support import wipe
 
 from dealgraph import DealGraph, Server
@@ -20,8 +22,23 @@ for variable in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABAS
 os.environ["DEALGRAPH_ENGINE_IDLE_SECONDS"] = "30"
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption(
+        "--neo4j", nargs="?", const=VERSION, metavar="VERSION", help="Run the tests that use a database on Neo4j."
+    )
+
+
+def pytest_collection_modifyitems(config, items):
     """The longest file starts first, so that the other process does not end up waiting for it."""
+    on_neo4j = config.getoption("neo4j")
+
+    def applies(item):
+        if item.get_closest_marker("neo4j"):
+            return on_neo4j
+        return not on_neo4j or ("new_database" in item.fixturenames and not item.get_closest_marker("embedded"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
+    items[:] = filter(applies, items)
     items.sort(key=lambda item: item.path.name != "test_real_data.py")
 
 
@@ -34,16 +51,40 @@ def data():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """One engine for most tests, reached as any Neo4j server is."""
+def new_database(pytestconfig, tmp_path_factory):
+    """Return a function that opens a workspace on a database of its own: its embedded engine, or a new Neo4j."""
+
+    @contextmanager
+    def opened(home):
+        if version := pytestconfig.getoption("neo4j"):
+            with Neo4j(tmp_path_factory.mktemp("neo4j"), version) as neo4j, DealGraph(home, neo4j.server) as dg:
+                dg.neo4j = neo4j
+                yield dg
+        else:
+            with DealGraph(home) as dg:
+                yield dg
+                dg.stop()
+
+    return opened
+
+
+@pytest.fixture(scope="session")
+def server(new_database, tmp_path_factory):
+    """Most tests share this database. The embedded engine is reached as any Neo4j server is."""
     if GIVEN_SERVER:
         yield GIVEN_SERVER
         return
-    with DealGraph(tmp_path_factory.mktemp("engine")) as host:
+    with new_database(tmp_path_factory.mktemp("engine")) as host:
         host.cypher("RETURN 1")
         state = host.graph.engine.running()
-        yield Server(state["uri"], "root", state["root"], "neo4j")
-        host.stop()
+        yield host.graph.server or Server(state["uri"], "root", state["root"], "neo4j")
+
+
+@pytest.fixture
+def alone(new_database, tmp_path):
+    """A new workspace on a database that no other test uses."""
+    with new_database(tmp_path / "home") as workspace:
+        yield workspace
 
 
 @pytest.fixture

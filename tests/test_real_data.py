@@ -7,14 +7,14 @@ from support import Loaded
 from dealgraph.graph import bulk, schema
 
 
-def test_the_patent_study(data, embedded):
-    embedded.ingest([data / "patent-study/portfolios.csv.gz", data / "patent-study/deals.csv"])
-    embedded.refresh("mass")
-    assert all("T" in reasons[0] for reasons in embedded.targets("Firm 0128")["reasons"])
-    for largest in (embedded.targets("Firm 8468"), embedded.buyers("Firm 8468")):
+def test_the_patent_study(data, alone):
+    alone.ingest([data / "patent-study/portfolios.csv.gz", data / "patent-study/deals.csv"])
+    alone.refresh("mass")
+    assert all("T" in reasons[0] for reasons in alone.targets("Firm 0128")["reasons"])
+    for largest in (alone.targets("Firm 8468"), alone.buyers("Firm 8468")):
         assert len(largest) == 10
         assert largest["score"].between(0.01, 10).all()
-    everything = embedded.backtest("patents").set_index("model")
+    everything = alone.backtest("patents").set_index("model")
     found = everything[["pair_auc_pr", "target_hr5", "acquirer_hr5"]]
     assert (found.loc["lightgcn"] >= [0.05, 0.15, 0.36]).all()
     assert (found.loc["lightgcn"] < [0.4, 0.6, 0.7]).all()  # too good would mean a leak
@@ -25,39 +25,39 @@ def test_the_patent_study(data, embedded):
     assert found.loc["jaffe"].tolist() == pytest.approx([0.073, 0.30, 0.40], abs=0.02)
 
 
-def test_crunchbase(data, embedded):
+def test_crunchbase(data, alone):
     def digests():
-        return {e.name: set(bulk.read(embedded.graph, e, ["digest"])["digest"]) for e in schema.FACTS}
+        return {e.name: set(bulk.read(alone.graph, e, ["digest"])["digest"]) for e in schema.FACTS}
 
     repeated = "MATCH (a)-[e:ACQUIRED]->(t) WITH a, t, count(e) AS n WHERE n > 1 RETURN a.name AS acquirer"
-    loaded = embedded.ingest(data / "crunchbase-2015")
+    loaded = alone.ingest(data / "crunchbase-2015")
     assert loaded["read"].tolist() == [15679, 66368, 114949]
     reasons = " ".join(pl.read_csv(loaded["rejects_file"][0])["reason"])
     assert all(cause in reasons for cause in ("1201", "3201", "itself", "32,757 characters seems to hold 147"))
-    before, twice = digests(), embedded.cypher(repeated)
+    before, twice = digests(), alone.cypher(repeated)
     assert len(before["Company"]) > 80_000
-    assert embedded.ingest(data / "crunchbase-2013")["read"].tolist() == [4651, 17727, 31679]
-    assert embedded.cypher(repeated).equals(twice)
-    embedded.forget("crunchbase-2013")
+    assert alone.ingest(data / "crunchbase-2013")["read"].tolist() == [4651, 17727, 31679]
+    assert alone.cypher(repeated).equals(twice)
+    alone.forget("crunchbase-2013")
     assert digests() == before
 
-    hr10 = embedded.backtest("buyers", years="2011-2014").set_index("model")["hr10"]
+    hr10 = alone.backtest("buyers", years="2011-2014").set_index("model")["hr10"]
     assert hr10[["activity", "mass"]].tolist() == pytest.approx([0.078, 0.041], abs=0.004)
     assert 0.156 <= hr10["ranker"] < 0.25
 
-    embedded.ingest(data / "patents/lens-drones.csv.gz")
-    embedded.refresh("mass")
-    assert len(embedded.targets("Google", basis="categories")) == 10
-    assert set(embedded.targets(["Google", "Parrot"])["basis"]) == {"patents"}
+    alone.ingest(data / "patents/lens-drones.csv.gz")
+    alone.refresh("mass")
+    assert len(alone.targets("Google", basis="categories")) == 10
+    assert set(alone.targets(["Google", "Parrot"])["basis"]) == {"patents"}
 
 
 @pytest.mark.long
-def test_who_buys_and_who_is_bought_on_crunchbase(data, embedded):
-    embedded.ingest(data / "crunchbase-2015")
-    auc = embedded.backtest("acquirers", years="2010-2014").set_index("model")["auc"]
+def test_who_buys_and_who_is_bought_on_crunchbase(data, alone):
+    alone.ingest(data / "crunchbase-2015")
+    auc = alone.backtest("acquirers", years="2010-2014").set_index("model")["auc"]
     assert auc["activity"] == pytest.approx(0.724, abs=0.003)
     assert 0.735 <= auc["pmhp"] < auc["ranker"] < 0.8
-    auc = embedded.backtest("exits", years="2011-2014").set_index("model")["auc"]
+    auc = alone.backtest("exits", years="2011-2014").set_index("model")["auc"]
     assert auc["funding"] == pytest.approx(0.624, abs=0.003)
     assert 0.73 <= auc["ranker"] < 0.8
 

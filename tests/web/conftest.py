@@ -1,19 +1,18 @@
 import pytest
 from serving import NASTY, served
 
-from dealgraph import DealGraph
 from dealgraph.api import fiction, watching
 
 
 @pytest.fixture(scope="session")
-def fictional(tmp_path_factory):
+def fictional(new_database, tmp_path_factory):
     """The last years of the demo's market, and late deals by companies whose names look like code."""
     folder = tmp_path_factory.mktemp("web")
     (files := folder / "files").mkdir()
     for name, table in fiction.market().items():
         recent = table.filter(table["date"].dt.year() >= 2017) if "date" in table.columns else table
         recent.write_csv(files / f"{name}.csv")
-    with DealGraph(folder / "home") as dg:
+    with new_database(folder / "home") as dg:
         dg.ingest(files)
         dg.refresh("mass")
         watching.watch(dg.graph, fiction.BUYER)
@@ -26,7 +25,6 @@ def fictional(tmp_path_factory):
         dg.refresh(["mass", "hawkes", "network", "outlook", "deals"])
         dg.backtest("exits", years="2024")
         yield dg
-        dg.stop()
 
 
 @pytest.fixture(scope="session")

@@ -162,6 +162,7 @@ def test_another_bind_needs_a_token(fictional):
     assert (ended.returncode, "needs a token" in ended.stderr) == (1, True)
 
 
+@pytest.mark.embedded
 def test_the_documented_bolt_client_connects(fictional, monkeypatch, capsys):
     monkeypatch.setenv("DEALGRAPH_HOME", str(fictional.graph.workspace.home))
     exec((DOCS / "database.md").read_text().split("```python")[1].split("```")[0], {})
