@@ -19,7 +19,7 @@ from dealgraph.storage import fingerprint, flush, read_json, write_json
 from dealgraph.workspace import Workspace
 
 # Raise it when the same ledger gives another graph than before, so that existing graphs are brought up to date.
-DERIVATION = 2
+DERIVATION = 3
 # Raise it when the same text gives other spans than before, so that stored stories are tagged again.
 TAGGING = 1
 
@@ -145,7 +145,7 @@ class Ledger:
             scan = self.scan(source, table)
             scans.append(scan.with_columns(_scoped(table, source.name), source=pl.lit(source.name)))
         origin = pl.coalesce(pl.format("{}/{}:1", "source", "file"), ORIGIN) if table == "articles" else ORIGIN
-        return pl.concat(scans).with_columns(origin=origin).collect()
+        return pl.concat(scans).with_columns(origin=origin, series="source").collect()
 
 
 def _scoped(table: str, source: str) -> list[pl.Expr]:
