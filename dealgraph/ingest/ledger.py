@@ -132,7 +132,8 @@ class Ledger:
         sources = sorted(self.sources, key=lambda source: source.name)
         tags = {source.name: self.files(source) / "tags.parquet" for source in sources if source.tagging}
         try:
-            return with_stories({table: self._whole(table, sources) for table in SCHEMAS}, tags)
+            rows = with_stories({table: self._whole(table, sources) for table in SCHEMAS}, tags)
+            return {table: frame.with_columns(series="source") for table, frame in rows.items()}
         except (OSError, pl.exceptions.PolarsError) as error:
             raise DealGraphError(
                 f"A file in {self.folder} is missing or damaged: {error}. `dealgraph status` lists the sources; "
@@ -145,7 +146,7 @@ class Ledger:
             scan = self.scan(source, table)
             scans.append(scan.with_columns(_scoped(table, source.name), source=pl.lit(source.name)))
         origin = pl.coalesce(pl.format("{}/{}:1", "source", "file"), ORIGIN) if table == "articles" else ORIGIN
-        return pl.concat(scans).with_columns(origin=origin, series="source").collect()
+        return pl.concat(scans).with_columns(origin=origin).collect()
 
 
 def _scoped(table: str, source: str) -> list[pl.Expr]:
