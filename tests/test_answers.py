@@ -98,7 +98,7 @@ def test_missing_sources_are_named(dg, write):
     assert dg.refresh("mass")["status"][0] == "no data"
     with pytest.raises(DealGraphError, match="patents"):
         dg.backtest("patents")
-    assert dg.company("Brio")["timeline"][0][0]["event"] == "bought by Arvo"
+    assert dg.company("Brio")["timeline"][0][0]["event"] == "bought by Arvo, some time in 2015"
 
 
 def test_one_firm_alone(dg, write):

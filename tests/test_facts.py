@@ -129,8 +129,3 @@ def test_article_ids_count_only_within_their_publisher(write):
     loaded = Loaded(one, other)
     assert loaded.table(schema.ARTICLE).height == 3
     assert loaded.rows(schema.MENTIONS, "count", "sentences") == [(1, [0]), (1, [0]), (3, [0, 3])]
-
-
-def test_a_column_of_nothing_but_first_of_january_holds_years(write):
-    rows = "".join(f"A,T{n},{2010 + n % 3}-01-01\n" for n in range(100))
-    assert Loaded(write("d.csv", f"acquirer,target,date\n{rows}")).deals("date")[0] == ("A", "T0", date(2010, 12, 31))

@@ -13,6 +13,7 @@ from dealgraph.errors import InputError
 from dealgraph.graph import evidence, queries
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import ACQUIRED
+from dealgraph.graph.snapshot import public_date
 from dealgraph.ingest import dates
 from dealgraph.models.pairs import Indices
 
@@ -47,7 +48,7 @@ def explain(graph: Graph, acquirer: str, target: str, *, report: str | Path | No
         row |= waterfall.of(best, buyer, bought, row)
     row["reasons"] = list(dict.fromkeys(row["reasons"]))
     for deal in queries.neighbours(graph, bought["id"], ACQUIRED, outgoing=False):
-        if run.live or deal["link"]["date"] < run.as_of:
+        if run.live or public_date(deal["link"]["date"], deal["link"]["precision"]) < run.as_of:
             when = dates.in_words(deal["link"]["date"], deal["link"]["precision"])
             row["reasons"].append(f"{deal['other']['name']} bought {bought['name']} {when}")
             row["evidence"].append(f"the purchase by {deal['other']['name']}: {', '.join(deal['link']['origins'])}")

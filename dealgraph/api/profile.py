@@ -10,6 +10,7 @@ from dealgraph.api.reading import Reading
 from dealgraph.api.steady import steady
 from dealgraph.graph import queries, runs, schema
 from dealgraph.graph.connection import Graph
+from dealgraph.ingest import dates
 from dealgraph.money import money
 
 _PROFILE = (
@@ -47,16 +48,24 @@ def company(graph: Graph, name: str) -> Answer:
 
 def _events(graph: Graph, company: str) -> Iterator[Row]:
     def event(day: date | None, kind: str, text: str, fact: Row) -> Row:
-        return {"date": day, "kind": kind, "event": text, "origins": fact.get("origins", [])}
+        precision = fact.get("precision")
+        if day and precision and precision != "day":
+            text += f", some time {dates.in_words(day, precision)}"
+        return {"date": day, "precision": precision, "kind": kind, "event": text, "origins": fact.get("origins", [])}
 
     def linked(element: schema.Element, outgoing: bool = True) -> Iterator[tuple[Row, Row]]:
         return ((row["link"], row["other"]) for row in queries.neighbours(graph, company, element, outgoing=outgoing))
 
-    for outgoing, bought, owns in ((True, "bought", "a subsidiary of"), (False, "bought by", "parent of")):
+    for outgoing, bought, offered, owns in (
+        (True, "bought", "offered to buy", "a subsidiary of"),
+        (False, "bought by", "had an offer from", "parent of"),
+    ):
         for deal, other in linked(schema.ACQUIRED, outgoing):
-            price = f" for {money(deal['price'], deal.get('currency'))}" if deal.get("price") else ""
             corrected = " (corrected by you)" if deal["corrected"] else ""
-            yield event(deal["date"], "deal", f"{bought} {other['name']}{price}{corrected}", deal)
+            yield event(deal["date"], "deal", f"{bought} {other['name']}{_price(deal)}{corrected}", deal)
+        for bid, other in linked(schema.WITHDRAWN_BID, outgoing):
+            text = f"{offered} {other['name']}{_price(bid)} (withdrawn on {bid['withdrawn']})"
+            yield event(bid["date"], "bid", text, bid)
         for link, other in linked(schema.SUBSIDIARY_OF, outgoing):
             until = f", until {link['until']}" if link.get("until") else ""
             yield event(link.get("since"), "parent", f"{owns} {other['name']}{until}", link)
@@ -81,6 +90,13 @@ def _events(graph: Graph, company: str) -> Iterator[Row]:
         yield event(year["date"], "news", f"stories in {year['year']}: {year['articles']:,}", {})
 
 
+def _price(deal: Row) -> str:
+    if not deal.get("price"):
+        return ""
+    known = f" (price known from {deal['price_known']})" if deal.get("price_known") else ""
+    return f" for {money(deal['price'], deal.get('currency'))}{known}"
+
+
 def _forecasts(graph: Graph, company: Row) -> Iterator[Row]:
     """What each run of the past said, by the last one that a job made for each date."""
     workspace, ids = graph.workspace, (company["id"], *company["former_ids"])
@@ -91,7 +107,13 @@ def _forecasts(graph: Graph, company: Row) -> Iterator[Row]:
         table = pl.scan_parquet(runs.folder(workspace, run.id) / f"{schema.FORECAST.name}.parquet", glob=False)
         theirs = table.filter(pl.col("start").is_in(ids), pl.col("kind") != "deals").unique("kind", keep="first")
         for row in theirs.collect().iter_rows(named=True):
-            yield {"date": run.as_of, "kind": "forecast", "event": f"forecast: {_said(row)}", "origins": []}
+            yield {
+                "date": run.as_of,
+                "precision": None,
+                "kind": "forecast",
+                "event": f"forecast: {_said(row)}",
+                "origins": [],
+            }
 
 
 def _said(forecast: Row) -> str:

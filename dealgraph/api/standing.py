@@ -17,7 +17,7 @@ from dealgraph.storage import fingerprint, replacing
 SIZES = ("raised", "last_round", "largest_deal")
 COLUMNS = ("website", "country", "status", "owner", "owner_since", "last_deal", "sponsor", *SIZES, "currency")
 _READS = [element.name for table in market.READS for element in ELEMENTS_OF[table]]
-_VERSION = 4  # raise it when the same graph gives another table
+_VERSION = 5  # raise it when the same graph gives another table
 _KEPT = 3
 
 

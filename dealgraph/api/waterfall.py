@@ -12,6 +12,7 @@ from dealgraph.api.grounds import RELATED, Grounds
 from dealgraph.api.published import Published
 from dealgraph.graph import evidence, queries
 from dealgraph.graph.schema import RAISED, REPORTED, Element
+from dealgraph.graph.snapshot import public_date
 from dealgraph.jobs.deals.ranker import ACTIVITY, MEANS
 
 PRECEDENTS = 6  # by the buyer, and as many by others
@@ -93,14 +94,20 @@ class _Pair:
         return int((listed[rows] & ((scores > own) | ((scores == own) & (rows < (self.buyer.row or 0))))).sum()) + 1
 
     def _deals(self, rows: pl.DataFrame) -> list[Row]:
-        """The graph's, for these rows of the run's own table, in their order."""
-        wanted = [
-            (self._company(a)["id"], self._company(t)["id"], day)
+        """Return the graph's deals for these rows of the run's table, in order and with the prices that it knew."""
+        # The graph may show a deal on the first of the month at whose end the run counts it.
+        keys = [
+            (self._company(a)["id"], self._company(t)["id"], day.replace(day=1))
             for a, t, day in rows.select("acquirer", "target", "date").iter_rows()
         ]
-        found = evidence.deals(self.published.reading.graph, list({each[:2]: None for each in wanted}))
-        stated = {(deal["acquirer_id"], deal["target_id"], deal["date"]): deal for deal in found}
-        return [stated[key] for key in wanted if key in stated]
+        found = evidence.deals(self.published.reading.graph, list({key[:2]: None for key in keys}))
+        stated = {(deal["acquirer_id"], deal["target_id"], deal["date"].replace(day=1)): deal for deal in found}
+        priced = rows["priced"] if "priced" in rows.columns else [True] * rows.height  # older runs lack the column
+        return [
+            stated[key] if has_price else stated[key] | {"price": None, "currency": None}
+            for key, has_price in zip(keys, priced, strict=True)
+            if key in stated
+        ]
 
     def precedents(self) -> list[Row]:
         """Purchases of companies like the target. Later ones count more, and so do those with a known price."""
@@ -123,7 +130,11 @@ class _Pair:
         run, graph = self.published.run, self.published.reading.graph
         facts = [each["other"] for each in queries.neighbours(graph, self._company(party.row)["id"], element)]
         known = sorted(
-            (fact for fact in facts if fact["date"] < (date.max if run.live else run.as_of)),
+            (
+                fact
+                for fact in facts
+                if public_date(fact["date"], fact.get("precision")) < (date.max if run.live else run.as_of)
+            ),
             key=lambda fact: fact["date"],
         )
         return [origin for fact in known[-FACTS_CITED:] for origin in fact["origins"]]

@@ -36,6 +36,7 @@ class Element:
 Tables = Mapping[Element, pl.DataFrame]
 
 _DATED = {"date": DATE, "precision": TEXT, "origins": TEXTS}
+_PRICED = {"price": NUMBER, "currency": TEXT, "price_known": DATE}
 _SCORED = {"run": TEXT, "as_of": DATE}
 
 COMPANY = Element(
@@ -61,8 +62,12 @@ COMPANY = Element(
         "origins": TEXTS,
     },
 )
-ROUND = Element("Round", "A funding round", {"type": TEXT, "amount": NUMBER, "currency": TEXT, **_DATED})
-PATENT = Element("Patent", "An invention, at its first publication", {"title": TEXT, "codes": TEXTS, **_DATED})
+ROUND = Element(
+    "Round", "A funding round", {"type": TEXT, "type_known": DATE, "amount": NUMBER, "currency": TEXT, **_DATED}
+)
+PATENT = Element(
+    "Patent", "An invention, at its first publication", {"title": TEXT, "codes": TEXTS, "codes_known": DATE, **_DATED}
+)
 TECHNOLOGY = Element("Technology", "A main group of IPC or CPC, or a portfolio's own code", {"code": TEXT})
 ARTICLE = Element(
     "Article",
@@ -80,8 +85,10 @@ FINANCIALS = Element(
         "currency": TEXT,
         "date": DATE,
         "filed": FLAG,
+        "filed_known": DATE,
         "latest": FLAG,
         "disputed": FLAG,
+        "disputed_known": DATE,
         "origins": TEXTS,
     },
 )
@@ -111,7 +118,13 @@ RUN = Element(
 ACQUIRED = Element(
     "ACQUIRED",
     "A completed or announced purchase of control, never a rumour",
-    {"price": NUMBER, "currency": TEXT, "stake": NUMBER, "corrected": FLAG, **_DATED},
+    {**_PRICED, "stake": NUMBER, "corrected": FLAG, **_DATED},
+    (COMPANY, COMPANY),
+)
+WITHDRAWN_BID = Element(
+    "WITHDRAWN_BID",
+    "A deal that was announced and later called off. A run dated between the two sees it as a deal",
+    {"withdrawn": DATE, **_PRICED, **_DATED},
     (COMPANY, COMPANY),
 )
 SUBSIDIARY_OF = Element(
@@ -131,8 +144,8 @@ PATENTS_IN = Element(
 )
 MENTIONS = Element(
     "MENTIONS",
-    "How often a story names a company, and in which sentences",
-    {"count": INTEGER, "sentences": INTEGERS},
+    "How often a story names a company, and in which sentences. `known` is set if only a later copy names it",
+    {"count": INTEGER, "sentences": INTEGERS, "known": DATE},
     (ARTICLE, COMPANY),
 )
 REPORTED = Element("REPORTED", "Whose accounts", {}, (COMPANY, FINANCIALS))
@@ -208,7 +221,7 @@ HAS_FEATURES = Element("HAS_FEATURES", "Whose features", _SCORED, (COMPANY, NETW
 
 FACTS = (
     *(COMPANY, ROUND, PATENT, TECHNOLOGY, ARTICLE, FINANCIALS, SOURCE),
-    *(ACQUIRED, SUBSIDIARY_OF, RAISED, INVESTED_IN, FILED, PATENTS_IN, MENTIONS, REPORTED),
+    *(ACQUIRED, WITHDRAWN_BID, SUBSIDIARY_OF, RAISED, INVESTED_IN, FILED, PATENTS_IN, MENTIONS, REPORTED),
 )
 SCORES = (
     MASS_SIMILAR,

@@ -1,10 +1,11 @@
 """What was known on a day. `Snapshot.table` makes the one cut that refreshes and backtests share."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import polars as pl
+from dateutil.relativedelta import relativedelta
 
 from dealgraph.graph import copies, stamp
 from dealgraph.graph.connection import Graph
@@ -22,13 +23,14 @@ from dealgraph.graph.schema import (
     REPORTED,
     ROUND,
     SUBSIDIARY_OF,
+    WITHDRAWN_BID,
     Element,
 )
 
 # The elements that each table of a snapshot is read from. Every table has a `date`: when a row became public.
 ELEMENTS_OF: Mapping[str, tuple[Element, ...]] = {
     "companies": (COMPANY,),
-    "deals": (ACQUIRED,),
+    "deals": (ACQUIRED, WITHDRAWN_BID),
     "parents": (SUBSIDIARY_OF,),
     "patents": (PATENT, FILED),
     "portfolios": (PATENTS_IN,),
@@ -38,6 +40,19 @@ ELEMENTS_OF: Mapping[str, tuple[Element, ...]] = {
     "mentions": (MENTIONS, ARTICLE),
     "accounts": (FINANCIALS, REPORTED),
 }
+# A value that came later than its fact has that date in `NAME_known`. Before it, these values stand in its place.
+_UNTIL_KNOWN: Mapping[str, Mapping[str, object]] = {
+    "price_known": {"price": None, "currency": None},
+    "type_known": {"type": None},
+    "codes_known": {"codes": []},
+    "filed_known": {"filed": False},
+    "disputed_known": {"disputed": False},
+}
+
+
+def public_date(day: date, precision: str | None) -> date:
+    """Return the day from which a fact of the graph counts. One shown on the first of its month counts at the end."""
+    return day + relativedelta(day=31) if precision == "month" else day
 
 
 class History:
@@ -59,8 +74,12 @@ class History:
     def _read(self, name: str) -> pl.DataFrame:
         element, state = ELEMENTS_OF[name][0], stamp.read(self._graph)
 
-        def read(*columns: str) -> pl.DataFrame:
-            return copies.read(self._graph, state, element, columns)
+        def read(*columns: str, of: Element = element) -> pl.DataFrame:
+            rows = copies.read(self._graph, state, of, columns)
+            if "precision" not in columns:
+                return rows
+            month_end = pl.when(pl.col("precision") == "month").then(pl.col("date").dt.month_end())
+            return rows.with_columns(date=pl.coalesce(month_end, "date"))
 
         def with_company(nodes: pl.DataFrame) -> pl.DataFrame:
             links = copies.read(self._graph, state, ELEMENTS_OF[name][1], []).select(company="start", id="end")
@@ -71,12 +90,13 @@ class History:
                 profile = ("name", "former_ids", "categories", "country", "region", "status", "founded", "first_seen")
                 return read(*profile).rename({"first_seen": "date"})
             case "deals":
-                deals = read("date", "precision", "price", "currency").rename({"start": "acquirer", "end": "target"})
-                return deals.sort("date", "acquirer", "target")
+                terms = ("date", "precision", "price", "currency", "price_known")
+                deals = pl.concat([read(*terms), read(*terms, "withdrawn", of=WITHDRAWN_BID)], how="diagonal")
+                return deals.rename({"start": "acquirer", "end": "target"}).sort("date", "acquirer", "target")
             case "parents":
                 return read("since", "until").rename({"start": "company", "end": "parent", "since": "date"})
             case "patents":
-                return with_company(read("date", "codes"))
+                return with_company(read("date", "precision", "codes", "codes_known"))
             case "portfolios":
                 counted = read("year", "weight", "counted").filter("counted")
                 columns = {"company": pl.col("start"), "technology": pl.col("end"), "date": pl.date("year", 12, 31)}
@@ -86,19 +106,22 @@ class History:
             case "articles":
                 return read("published", "words").rename({"id": "article", "published": "date"})
             case "mentions":
-                named = read("count", "sentences").rename({"start": "article", "end": "company"})
+                named = read("count", "sentences", "known").rename({"start": "article", "end": "company"})
                 dated = named.join(self.table("articles").drop("words"), on="article", maintain_order="left")
-                return dated.select("article", "company", "date", "count", "sentences")
+                return dated.select(
+                    "article", "company", pl.coalesce("known", "date").alias("date"), "count", "sentences"
+                )
             case "accounts":
                 return with_company(read(*(name for name in element.properties if name != "origins")))
             case _:
-                return with_company(read("date", "type", "amount", "currency"))
+                return with_company(read("date", "precision", "type", "type_known", "amount", "currency"))
 
 
 @dataclass(frozen=True)
 class Snapshot:
     _history: History
     cut: date | None
+    _withdrawals_before: date | None = None  # set where withdrawals after the cut are known
 
     @property
     def live(self) -> bool:
@@ -107,6 +130,10 @@ class Snapshot:
     def earlier(self, day: date) -> "Snapshot":
         """For a job that tests itself on its own past."""
         return Snapshot(self._history, min(day, self.cut or day))
+
+    def ending(self, day: date) -> "Snapshot":
+        """Return the facts before `day`, for a job whose data stop there. It still knows which bids were withdrawn."""
+        return replace(self.earlier(day), _withdrawals_before=self._withdrawals_before or self.cut or date.max)
 
     def table(self, name: str) -> pl.DataFrame:
         """A table of `ELEMENTS_OF`, with nothing in it that became public on or after the cut.
@@ -124,15 +151,40 @@ class Snapshot:
         if name == "parents":
             ended = pl.col("until") < (self.cut or date.today())
             return rows.filter(known & ~ended.fill_null(False)).drop("until")
-        if name == "accounts":
-            return _quoted(rows.filter(known), self.live)
-        return rows.filter(known)
+        rows = self._without_later_values(rows.filter(known))
+        if name == "deals":
+            standing = pl.col("withdrawn") >= (self._withdrawals_before or self.cut or date.max)
+            return rows.filter(standing.fill_null(True)).drop("withdrawn")
+        return _quoted(rows, self.live) if name == "accounts" else rows
+
+    def _without_later_values(self, rows: pl.DataFrame) -> pl.DataFrame:
+        for known in _UNTIL_KNOWN.keys() & rows.columns:
+            if self.cut:
+                later = pl.col(known) >= self.cut
+                rows = rows.with_columns(
+                    pl.when(later).then(pl.lit(blank, rows.schema[name])).otherwise(name).alias(name)
+                    for name, blank in _UNTIL_KNOWN[known].items()
+                )
+            rows = rows.drop(known)
+        return rows
+
+    def covered(self, name: str) -> pl.DataFrame:
+        """Return the rows of a table whose dates show how far its sources reach.
+
+        A few rows known only by their year do not: a file that ends in March dates them in December.
+        """
+        rows = self.table(name)
+        if "precision" not in rows.columns:
+            return rows
+        finer = pl.col("precision") != "year"
+        latest_year = pl.col("date").dt.year() == pl.col("date").dt.year().max()
+        return rows.filter(finer | ~latest_year | (finer.filter(latest_year).mean() < 0.5))
 
     def day(self, tables: Sequence[str]) -> date:
         """The date of a run that reads `tables`. Silence after the data's end is not taken for inactivity."""
         if self.cut:
             return self.cut
-        newest = [self.table(name)["date"].max() for name in tables if name != "companies"]
+        newest = [self.covered(name)["date"].max() for name in tables if name != "companies"]
         after = [day + timedelta(days=1) for day in newest if isinstance(day, date)]
         return min(max(after, default=date.max), date.today())
 
@@ -140,14 +192,11 @@ class Snapshot:
 def _quoted(versions: pl.DataFrame, live: bool) -> pl.DataFrame:
     """One version of each company's year: a filing before a vendor's figure, then the newest, fullest and largest.
 
-    The graph's own `latest` and `disputed` may stem from later rows, so a cut works them out anew.
+    The graph's own `latest` may stem from later rows, so a cut works it out anew.
     """
     year, figures = ("company", "fiscal_year"), ("revenue", "profit", "currency")
     filled = pl.sum_horizontal(pl.col("revenue", "profit").is_not_null())
     order = [*["latest"] * live, "filed", "date", filled, *figures]
-    versions = versions.with_columns(
-        disputed=pl.col("disputed") & (pl.col("disputed").sum().over(*year, "date") > 1),
-        first_reported=pl.col("date").min().over(year),
-    )
+    versions = versions.with_columns(first_reported=pl.col("date").min().over(year))
     quoted = versions.sort(order, descending=True, nulls_last=True).unique(year, keep="first")
     return quoted.select(*year, *figures, "date", "first_reported", "filed", "disputed").sort(year)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 MONEY = ("price", "amount", "revenue", "profit")  # a unit in the header applies to these
-DATES = ("date", "filed", "founded", "renamed", "since", "until", "period_end", "published")
+DATES = ("date", "filed", "founded", "renamed", "since", "until", "period_end", "published", "withdrawn")
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ KINDS = {
             **_party("target", "acquiree acquired_company target_company"),
             "date": "announced announced_on announcement_date date_announced "
             "deal_date acquisition_date acquired_on year",
+            "withdrawn": "withdrawn_on date_withdrawn withdrawn_date withdrawal_date",
             "price": "deal_value price value",
             "currency": "",
             "status": "deal_status",

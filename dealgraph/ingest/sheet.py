@@ -12,7 +12,6 @@ from dealgraph.ingest.kinds import DATES, MONEY
 from dealgraph.ingest.options import ReadOptions
 
 EARLIEST_YEAR = 1790
-_PADDED_ROWS = 100  # fewer may be a hand-made list of round dates
 _NUMBERS = (*MONEY, "stake", "weight")
 # `NA`, `None` and `Null` are real names, so in these fields only what can be no name counts as blank.
 _WORDS = ("name", "company", "acquirer", "target", "assignees", "investors", "title", "body", "problem", "file")
@@ -108,12 +107,6 @@ class Sheet:
         texts = self._stated(field)
         order = self._options.date_order or dates.order_shown([texts]) or dates.order_shown(self._others(DATES))
         found = dates.parse(texts, order)
-        days = found["date"].drop_nulls()
-        if (
-            field == "date" and len(days) >= _PADDED_ROWS and (days.dt.ordinal_day() == 1).all()
-        ):  # bare years, padded by an export
-            found = found.select(date=pl.date(pl.col("date").dt.year(), 12, 31), precision=pl.lit("year"))
-            self.notes.append(f"Every {field} is 1 January, so each is read as its year, known at the end of it.")
         latest = date.today().year + 1
         day = pl.col("date")
         checked = found.select(

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import polars as pl
 
-from dealgraph.ingest import codes, keys, outcomes, people
+from dealgraph.ingest import codes, keys, outcomes, padding, people
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.parties import MANGLED, Parties, tidy_name
@@ -50,6 +50,7 @@ def _deals(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     parties.one("target")
     sheet.set(precision=sheet.date("date"))
     sheet.require("date")
+    sheet.set(withdrawn_precision=sheet.date("withdrawn", strict=False))
     pairs = sheet.frame.select("acquirer", "target").iter_rows()
     sheet.reject(pl.lit(pl.Series([_one_party(*pair) for pair in pairs], dtype=pl.Boolean)), "a company buys itself")
     sheet.number("price", strict=False, least=0)
@@ -73,6 +74,8 @@ def _deals(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     minority = (pl.col("stake") <= 50) | (pl.col("stake_before") > 50) | ~control
     rumour = pl.when(text("type").str.contains("(?i)rumou?r")).then(pl.lit("rumour"))
     stated = pl.coalesce("outcome", rumour, pl.lit("announced"))
+    called_off = (stated == "announced") & pl.col("withdrawn").is_not_null()
+    stated = pl.when(called_off).then(pl.lit("withdrawn")).otherwise(stated)
     sheet.set(outcome=pl.when(minority).then(pl.lit("minority")).otherwise(stated))
 
     deals = sheet.good().with_columns(currency=pl.when(pl.col("price").is_not_null()).then("currency"))
@@ -80,7 +83,15 @@ def _deals(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     if others.height:
         counts = ", ".join(f"{count:,} {outcome}" for outcome, count in others.iter_rows())
         sheet.notes.append(f"Some rows are kept but are not acquisitions: {counts}.")
-    return {"deals": deals}
+    return {"deals": _with_announcements(deals)}
+
+
+def _with_announcements(deals: pl.DataFrame) -> pl.DataFrame:
+    """Make two rows of a withdrawn deal that has both dates: its announcement, and then its withdrawal."""
+    has_both = ((pl.col("outcome") == "withdrawn") & (pl.col("withdrawn") > pl.col("date"))).fill_null(False)
+    withdrawals = deals.filter(has_both).with_columns(date="withdrawn", precision="withdrawn_precision")
+    announced = deals.with_columns(outcome=pl.when(has_both).then(pl.lit("announced")).otherwise("outcome"))
+    return pl.concat([announced, withdrawals]).sort("row", maintain_order=True)
 
 
 def _numbered_apart(sheet: Sheet) -> bool:
@@ -242,7 +253,16 @@ def _financials(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     return {"financials": accounts}
 
 
-BY_KIND: dict[str, Callable[[Sheet, Parties, Layout], Rows]] = {
+def _noting_padded_dates(read: Callable[[Sheet, Parties, Layout], Rows]) -> Callable[[Sheet, Parties, Layout], Rows]:
+    def noting(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
+        rows = read(sheet, parties, layout)
+        sheet.notes += padding.notes(rows)
+        return rows
+
+    return noting
+
+
+_READERS = {
     "companies": _companies,
     "deals": _deals,
     "funding": _funding,
@@ -253,3 +273,4 @@ BY_KIND: dict[str, Callable[[Sheet, Parties, Layout], Rows]] = {
     "mentions": _mentions,
     "financials": _financials,
 }
+BY_KIND = {kind: _noting_padded_dates(read) for kind, read in _READERS.items()}

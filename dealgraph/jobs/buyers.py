@@ -54,7 +54,7 @@ def end_of_coverage(snapshot: Snapshot) -> date:
     A silence far longer than the usual gap between deals ends it, even if a few strays follow.
     """
     day = snapshot.cut or date.today()
-    deals = snapshot.table("deals").filter(pl.col("date") < day).tail(200)
+    deals = snapshot.covered("deals").filter(pl.col("date") < day).tail(200)
     days: list[date] = deals["date"].to_list()
     if not days:
         return day
@@ -88,13 +88,11 @@ def of(snapshot: Snapshot, day: date, *, topics: bool = True) -> Buyers:
 
 
 def times(deals: pl.DataFrame, day: date) -> Floats:
-    """Years before `day`. A deal known only by its period gets a fixed, arbitrary moment within it.
+    """Return each deal's time in years from `day`.
 
-    Vendors write 1 January for a bare year. Left on one day, such deals would pass for a burst.
+    A deal known only by its period gets a fixed, arbitrary moment within it. On one day, they would pass for a burst.
     """
-    padded = (pl.col("date").dt.ordinal_day() == 1) & (pl.col("precision") == "day")
-    last = pl.when(padded).then(pl.date(pl.col("date").dt.year(), 12, 31)).otherwise("date")
-    first = period_start(pl.col("date"), pl.col("precision"))
+    first, last = period_start(pl.col("date"), pl.col("precision")), pl.col("date")
     start, end = ((bound - day).dt.total_days().clip(upper_bound=-1) for bound in (first, last))
     acquirer, target = (pl.col(role).str.head(8).str.to_integer(base=16) for role in ("acquirer", "target"))
     moment = start + (end - start) * (acquirer ^ target) / 2**32  # ids are hashes, so this is uniform

@@ -77,7 +77,7 @@ def forecasts(known: Buyers, model: Hawkes, paths: int | None = None) -> pl.Data
 
 def _run(snapshot: Snapshot, settings: Settings) -> Result:
     day, asked = buyers.end_of_coverage(snapshot), snapshot
-    snapshot = snapshot.earlier(day)
+    snapshot = snapshot.ending(day)
     data = evidence(snapshot, day)
     known, model = data.known, fit(data, settings)
     table = forecasts(known, model)
@@ -162,4 +162,4 @@ def _save(folder: Path, known: Buyers, model: Hawkes) -> None:
     pl.DataFrame(table).write_parquet(folder / "industry.parquet")
 
 
-JOB = Job("hawkes", buyers.READS, _run, {"decay": ("auto", 0.1, 0.5, 1, 2, 5, 10)}, version=3)
+JOB = Job("hawkes", buyers.READS, _run, {"decay": ("auto", 0.1, 0.5, 1, 2, 5, 10)}, version=4)

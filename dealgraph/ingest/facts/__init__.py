@@ -6,6 +6,7 @@ import polars as pl
 
 from dealgraph.graph import schema
 from dealgraph.graph.schema import Element
+from dealgraph.ingest import padding
 from dealgraph.ingest.facts import accounts, deals, news, patents, rounds
 from dealgraph.ingest.identity import companies
 from dealgraph.ingest.ledger import Ledger
@@ -14,6 +15,7 @@ from dealgraph.ingest.ledger import Ledger
 def derive(ledger: Ledger) -> dict[Element, pl.DataFrame]:
     rows = ledger.rows()
     identity = companies.identify(rows, ledger.judgements)
+    rows = padding.with_true_dates(rows)
     tables = {
         **deals.derive(rows, identity, ledger.judgements),
         **rounds.derive(rows, identity),
@@ -23,6 +25,8 @@ def derive(ledger: Ledger) -> dict[Element, pl.DataFrame]:
         schema.SOURCE: _sources(ledger),
     }
     tables[schema.COMPANY] = companies.profiles(identity).join(_first_seen(tables), on="id", how="left")
+    for element in (schema.ACQUIRED, schema.WITHDRAWN_BID, schema.ROUND, schema.PATENT):
+        tables[element] = tables[element].with_columns(padding.shown_date())
     return {element: tables[element] for element in schema.FACTS}
 
 
@@ -32,10 +36,11 @@ def _first_seen(tables: dict[Element, pl.DataFrame]) -> pl.DataFrame:
         tables[schema.INVESTED_IN].select("date", id="start"),
         tables[schema.PATENTS_IN].filter("counted").select(id="start", date=pl.date("year", 12, 31)),
         *(tables[schema.ACQUIRED].select("date", id=side) for side in ("start", "end")),
+        *(tables[schema.WITHDRAWN_BID].select("date", id=side) for side in ("start", "end")),
         *(tables[schema.SUBSIDIARY_OF].select(date="since", id=side) for side in ("start", "end")),
         tables[schema.MENTIONS]
         .join(tables[schema.ARTICLE], left_on="start", right_on="id")
-        .select(id="end", date="published"),
+        .select(id="end", date=pl.coalesce("known", "published")),
     ]
     for link in (schema.RAISED, schema.FILED, schema.REPORTED):
         assert link.ends

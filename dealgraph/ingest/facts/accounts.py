@@ -3,7 +3,7 @@
 import polars as pl
 
 from dealgraph.graph.schema import FINANCIALS, REPORTED, Tables
-from dealgraph.ingest.facts.merging import origins, with_id
+from dealgraph.ingest.facts.merging import known_later, origins, with_id
 from dealgraph.ingest.identity.companies import Identity
 from dealgraph.ingest.tables import Rows
 
@@ -12,9 +12,13 @@ def derive(rows: Rows, identity: Identity) -> Tables:
     year = ["company", "fiscal_year"]
     figures = ["revenue", "profit", "currency"]
     stated = identity.resolve(rows["financials"], "company")
-    stated = stated.with_columns(disputed=pl.struct(figures).n_unique().over(*year, "source", "date") > 1)
+    stated = stated.with_columns(disputed=pl.struct(figures).n_unique().over(*year, "series", "date") > 1)
     versions = stated.group_by(*year, *figures).agg(
-        pl.col("date").min(), pl.col("filed", "disputed").any(), origins(), confirmed=pl.col("date").max()
+        pl.col("date").min(),
+        pl.col("filed", "disputed").any(),
+        *(known_later(flag, pl.col(flag)) for flag in ("filed", "disputed")),
+        origins(),
+        confirmed=pl.col("date").max(),
     )
     # The version to quote: a filing before a vendor's figure, then the newest, then the fullest and largest.
     filled = pl.sum_horizontal(pl.col("revenue", "profit").is_not_null())

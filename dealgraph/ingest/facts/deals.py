@@ -1,12 +1,12 @@
-"""Acquisitions and stated parents."""
+"""Acquisitions, withdrawn bids and stated parents."""
 
 from collections.abc import Sequence
 from datetime import date
 
 import polars as pl
 
-from dealgraph.graph.schema import ACQUIRED, SUBSIDIARY_OF, Tables
-from dealgraph.ingest.facts.merging import days_since_last, first_known, origins
+from dealgraph.graph.schema import ACQUIRED, SUBSIDIARY_OF, WITHDRAWN_BID, Tables
+from dealgraph.ingest.facts.merging import days_since_last, first_known, known_later, origins
 from dealgraph.ingest.identity.companies import Identity
 from dealgraph.ingest.ledger import Judgement
 from dealgraph.ingest.outcomes import ACQUISITIONS
@@ -16,25 +16,32 @@ from dealgraph.ingest.tables import Rows
 # Between files no gap is proof of a second deal: real exports disagree by up to 18 years.
 SEPARATE_DAYS = 2 * 366
 REVISED_DAYS = 92
+WITHDRAWAL_SLACK = "7d"  # files may date an announcement this long after its own withdrawal
 _PAIR = ["acquirer", "target"]
 
 
 def derive(rows: Rows, identity: Identity, judgements: Sequence[Judgement]) -> Tables:
     stated = identity.resolve(rows["deals"], *_PAIR).filter(pl.col("acquirer") != pl.col("target"))
-    deals = _corrected(_merged(_revised(stated, identity)), identity, judgements)
-    acquired = deals.filter("acquisition").rename({"acquirer": "start", "target": "end"})
-    return {ACQUIRED: acquired, SUBSIDIARY_OF: _parents(rows, identity, acquired)}
+    stated = _with_withdrawals(_numbered(_revised(stated, identity)))
+    deals = _corrected(_merged(stated), identity, judgements)
+    ends = {"acquirer": "start", "target": "end"}
+    acquired = deals.filter("acquisition").rename(ends)
+    return {
+        ACQUIRED: acquired,
+        WITHDRAWN_BID: _withdrawn_bids(stated, deals).rename(ends),
+        SUBSIDIARY_OF: _parents(rows, identity, acquired),
+    }
 
 
 def _revised(stated: pl.DataFrame, identity: Identity) -> pl.DataFrame:
     """Crunchbase's later export may name a division or a new name for one party. Its version of the deal stands."""
     parties = identity.resolve(
-        identity.records.parties.select("source", "export", "key", date=pl.lit(None, pl.Date)), "key"
+        identity.records.parties.select("series", "export", "key", date=pl.lit(None, pl.Date)), "key"
     )
-    editions = parties.filter(pl.col("export").str.starts_with("crunchbase")).group_by("source")
-    stated = stated.join(editions.agg(pl.col("export").max()), on="source", how="left")
+    editions = parties.filter(pl.col("export").str.starts_with("crunchbase")).group_by("series")
+    stated = stated.join(editions.agg(pl.col("export").max()), on="series", how="left")
     is_old = pl.col("export") == "crunchbase-2013"
-    old, new = (stated.filter(which).select(*_PAIR, "date") for which in (is_old, ~is_old))
+    old, new = (stated.filter(which).select(*_PAIR, date="written") for which in (is_old, ~is_old))
     old, new = old.join(new, on=_PAIR, how="anti"), new.join(old, on=_PAIR, how="anti")
     new = new.with_columns(new_acquirer="acquirer", new_target="target")
     still_listed = parties.filter(pl.col("export").is_in(["crunchbase-2015", "crunchbase-uuid"]))["key"]
@@ -52,26 +59,48 @@ def _revised(stated: pl.DataFrame, identity: Identity) -> pl.DataFrame:
     return stated.with_columns(pl.coalesce(pl.when(is_old).then(f"new_{role}"), role).alias(role) for role in _PAIR)
 
 
-def _merged(stated: pl.DataFrame) -> pl.DataFrame:
-    stated = stated.sort(*_PAIR, "date", "precision", "price", "currency", "stake", nulls_last=True)
-    apart = days_since_last(stated, *_PAIR, "source") > SEPARATE_DAYS
+def _numbered(stated: pl.DataFrame) -> pl.DataFrame:
+    """Sort the rows, and give those of one deal the same number in `deal`."""
+    stated = stated.sort(*_PAIR, "date", "precision", "written", "price", "currency", "stake", nulls_last=True)
+    apart = days_since_last(stated, *_PAIR, "series", column="written") > SEPARATE_DAYS
     # Each file that lists the second deal shows the gap; only the first of them starts it.
-    apart &= days_since_last(stated, *_PAIR) > SEPARATE_DAYS // 2
-    stated = stated.with_columns(deal=apart.fill_null(False)).with_columns(pl.col("deal").cum_sum())
-    outcome = pl.col("outcome")
-    counts = outcome.is_in(ACQUISITIONS)
-    # A withdrawal voids the announcements before it, but not a completion or a later, new bid.
-    withdrawn = pl.col("date").filter(outcome == "withdrawn").max().over(*_PAIR, "deal")
-    void = (outcome == "announced") & (pl.col("date") <= withdrawn.dt.offset_by("7d")).fill_null(False)
-    stated = stated.with_columns(acquisition=counts & ~void)
-    stated = stated.filter(pl.col("acquisition") | ~pl.col("acquisition").any().over(*_PAIR, "deal"))
-    return stated.group_by(*_PAIR, "deal").agg(
-        pl.col("date", "precision", "acquisition").first(),
-        first_known("price", "currency"),
-        first_known("stake"),
-        origins(),
-        corrected=pl.lit(False),
+    apart &= days_since_last(stated, *_PAIR, column="written") > SEPARATE_DAYS // 2
+    starts = pl.lit(apart.fill_null(False)) | pl.struct(_PAIR).is_first_distinct()
+    return stated.with_columns(deal=starts.cum_sum())
+
+
+def _with_withdrawals(stated: pl.DataFrame) -> pl.DataFrame:
+    """Add `withdrawn`, the day on which an announcement was called off. A completed deal cannot be withdrawn."""
+    day, outcome = pl.col("date"), pl.col("outcome")
+    completed = day.filter(outcome == "completed").min().over("deal")
+    withdrawals = stated.filter(outcome == "withdrawn", (day < completed).fill_null(True))
+    withdrawals = withdrawals.select("deal", withdrawn=day, reach=day.dt.offset_by(WITHDRAWAL_SLACK))
+    stated = stated.join_asof(
+        withdrawals, left_on="date", right_on="reach", by="deal", strategy="forward", check_sortedness=False
     )
+    return stated.with_columns(withdrawn=pl.when(outcome == "announced").then("withdrawn"))
+
+
+def _terms() -> list[pl.Expr]:
+    """Within the sorted rows of a deal: its date, price and origins."""
+    first = pl.col("date", "precision", "written").first()
+    return [first, first_known("price", "currency"), known_later("price"), origins()]
+
+
+def _merged(stated: pl.DataFrame) -> pl.DataFrame:
+    """Return a row for each deal, also for one that is no `acquisition`, since a correction can make it one."""
+    stated = stated.with_columns(acquisition=pl.col("outcome").is_in(ACQUISITIONS) & pl.col("withdrawn").is_null())
+    stated = stated.filter(pl.col("acquisition") | ~pl.col("acquisition").any().over("deal"))
+    return stated.group_by(*_PAIR, "deal").agg(
+        *_terms(), pl.col("acquisition").first(), first_known("stake"), corrected=pl.lit(False)
+    )
+
+
+def _withdrawn_bids(stated: pl.DataFrame, deals: pl.DataFrame) -> pl.DataFrame:
+    """Return the bids that stood for a time. A correction overrules those that do not precede its deal."""
+    bids = stated.filter(pl.col("date") < pl.col("withdrawn")).group_by(*_PAIR, "deal", "withdrawn").agg(_terms())
+    bids = bids.join(deals.select("deal", "corrected", "acquisition", bought="date"), on="deal")
+    return bids.filter(~pl.col("corrected") | (pl.col("acquisition") & (pl.col("withdrawn") <= pl.col("bought"))))
 
 
 def _corrected(deals: pl.DataFrame, identity: Identity, judgements: Sequence[Judgement]) -> pl.DataFrame:
@@ -86,7 +115,8 @@ def _corrected(deals: pl.DataFrame, identity: Identity, judgements: Sequence[Jud
         )
         values = {name: date.fromisoformat(v) if name in ("on", "date") else v for name, v in judgement.deal.items()}
         theirs = pl.col("acquirer").is_in(acquirers) & pl.col("target").is_in(targets)
-        days = (pl.col("date") - values.pop("on")).dt.total_days().abs()
+        # The user may have seen a padded date as the file wrote it, or as the end of its period.
+        days = pl.min_horizontal((pl.col("date", "written") - values.pop("on")).dt.total_days().abs())
         # A pair's only deal is the one, whatever date a corrected file gives it.
         distance = pl.when(theirs & ((days <= SEPARATE_DAYS) | bool(values.pop("only")))).then(days)
         chosen = pl.int_range(pl.len()) == distance.arg_min()

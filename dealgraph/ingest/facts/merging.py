@@ -15,9 +15,15 @@ def first_known(*columns: str) -> pl.Expr:
     return pl.col(columns).filter(pl.col(columns[0]).is_not_null()).first()
 
 
-def days_since_last(frame: pl.DataFrame, *within: str) -> pl.Series:
+def known_later(name: str, stated: pl.Expr | None = None) -> pl.Expr:
+    """Within a group: the date of the first row that states `name`, if that is not the group's first date."""
+    first = pl.col("date").filter(pl.col(name).is_not_null() if stated is None else stated).min()
+    return pl.when(first > pl.col("date").min()).then(first).alias(f"{name}_known")
+
+
+def days_since_last(frame: pl.DataFrame, *within: str, column: str = "date") -> pl.Series:
     """For rows in order of `date` within each group: the days since the group's row before, or null."""
-    grouped = frame.select("date", group=pl.struct(within).hash()).with_row_index().sort("group", "index")
+    grouped = frame.select(date=column, group=pl.struct(within).hash()).with_row_index().sort("group", "index")
     gap = pl.when(pl.col("group") == pl.col("group").shift()).then(pl.col("date").diff().dt.total_days())
     return grouped.select("index", gap=gap).sort("index")["gap"]
 

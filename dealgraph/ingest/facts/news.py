@@ -9,16 +9,19 @@ from dealgraph.ingest.tables import Rows
 
 
 def derive(rows: Rows, identity: Identity) -> Tables:
-    """The copies of a story come in order of date: see `text.repeats`."""
-    stated = with_id(rows["articles"], "story")
+    stated = with_id(rows["articles"], "story").sort("date", maintain_order=True)
     articles = stated.group_by("id").agg(
         *map(first_known, ("title", "url", "publisher", "words")), origins(), published=pl.col("date").first()
     )
     named = identity.resolve(rows["mentions"], "company").join(stated.select("article", "id").unique(), on="article")
     pair = ["id", "company"]
+    # A later copy may be rewritten, so only the first that names a company counts its mentions.
+    named = named.filter(pl.col("date") == pl.col("date").min().over(pair))
     # Spellings within one file add up; two files count the same mentions.
-    by_copy = named.group_by(*pair, "source", "article").agg(pl.col("count").sum(), "sentence")
+    by_copy = named.group_by(*pair, "series", "article").agg(pl.col("count").sum(), "sentence", pl.col("date").first())
     mentions = by_copy.group_by(start="id", end="company").agg(
-        pl.col("count").max(), sentences=pl.col("sentence").explode().drop_nulls().unique().sort()
+        pl.col("count", "date").max(), sentences=pl.col("sentence").explode().drop_nulls().unique().sort()
     )
-    return {ARTICLE: articles, MENTIONS: mentions}
+    mentions = mentions.join(articles.select("published", start="id"), on="start")
+    known = pl.when(pl.col("date") > pl.col("published")).then("date")
+    return {ARTICLE: articles, MENTIONS: mentions.select("start", "end", "count", "sentences", known=known)}

@@ -30,37 +30,66 @@ def derive(rows: Rows, identity: Identity) -> Tables:
 
 
 def _publications(stated: pl.DataFrame) -> pl.DataFrame:
-    """One row a number, from all files. What a row dated later adds was not public at first, and is left out."""
+    """Return a row for each number, from all files.
+
+    What a row dated later adds was not public at first. It is left out, but for the codes of a patent that had none.
+    """
     timely = (period_start(pl.col("date"), pl.col("precision")) <= pl.col("date").min().over("id")).fill_null(True)
-    stated = stated.with_columns(timely=timely).sort("date", "precision", "title", "application", nulls_last=True)
+    stated = stated.with_columns(timely=timely)
+    stated = stated.sort("date", "precision", "title", "application", "written", nulls_last=True)
     publications = stated.group_by("id").agg(
-        pl.col("date", "precision").first(),
+        pl.col("date", "precision", "written").first(),
         pl.col("assignees", "codes").filter("timely").explode().drop_nulls().unique().sort(),
         *map(first_known, ("title", "application", "earlier_publication")),
         origins(),
     )
-    return publications.drop_nulls("date")
+    later = stated.filter(~pl.col("timely")).select("id", "codes", codes_known="date")
+    return _with_later_codes(publications.drop_nulls("date"), later, "id")
+
+
+def _with_later_codes(patents: pl.DataFrame, others: pl.DataFrame, key: str) -> pl.DataFrame:
+    """Give each patent that has no codes the first that `others` state for its `key`, with their `codes_known`."""
+    others = others.filter(_has("codes")).sort("codes_known", pl.col("codes").list.join(" ")).unique(key, keep="first")
+    patents = patents.join(others.rename({"codes": "others"}), on=key, how="left")
+    taken = ~_has("codes") & pl.col("others").is_not_null()
+    return patents.with_columns(
+        codes=pl.when(taken).then(pl.col("others").list.sort()).otherwise("codes"),
+        codes_known=pl.when(taken & (pl.col("codes_known") > pl.col("date"))).then("codes_known"),
+    ).drop("others")
+
+
+def _has(column: str) -> pl.Expr:
+    return pl.col(column).list.len() > 0
 
 
 def _inventions(publications: pl.DataFrame) -> pl.DataFrame:
-    """An application and its grant are one invention, dated by the first that has both holders and codes."""
+    """An application and its grant are one invention, dated by the first that names its holders."""
     earlier = publications.select(earlier_publication="id", earlier_application="application")
     publications = publications.join(earlier, on="earlier_publication", how="left")
     application = pl.coalesce("earlier_application", "application")
     invention = pl.coalesce("application " + application, "earlier_publication", "id")
-    complete = (pl.col("assignees").list.len() > 0) & (pl.col("codes").list.len() > 0)
     publications = publications.with_columns(invention=invention)
     several = pl.col("invention").is_duplicated()
-    columns = ["id", "date", "precision", "title", "assignees", "codes"]
-    linked = publications.filter(several).sort(~complete, "date", "id").group_by("invention")
-    merged = linked.agg(pl.col(columns).first(), pl.col("origins").explode().sort())
-    return pl.concat(frame.select(*columns, "origins") for frame in (publications.filter(~several), merged))
+    columns = ["id", "date", "precision", "written", "title", "assignees", "codes"]
+    linked = publications.filter(several).sort(~_has("assignees"), "date", "id")
+    # Codes that came late to the first publication compete with those of the others.
+    timely_codes = pl.when(pl.col("codes_known").is_null()).then("codes").otherwise([])
+    merged = (
+        linked.with_columns(codes=timely_codes)
+        .group_by("invention")
+        .agg(pl.col(columns).first(), pl.col("origins").explode().sort())
+    )
+    coded = linked.select("invention", "codes", codes_known=pl.coalesce("codes_known", "date"))
+    merged = _with_later_codes(merged, coded, "invention")
+    return pl.concat(
+        frame.select(*columns, "codes_known", "origins") for frame in (publications.filter(~several), merged)
+    )
 
 
 def _portfolios(rows: Rows, identity: Identity) -> pl.DataFrame:
     """Rows of one file add up. Files that overlap count the same patents, so the largest figure stands."""
     stated = identity.resolve(rows["portfolios"].with_columns(date=pl.date("year", 12, 31)), "company")
     key = ["company", "technology", "year"]
-    by_file = stated.sort("weight").with_columns(pl.col("weight").sum().over(*key, "source"))
+    by_file = stated.sort("weight").with_columns(pl.col("weight").sum().over(*key, "series"))
     merged = by_file.group_by(key).agg(pl.col("weight").max(), origins())
     return merged.rename({"company": "start", "technology": "end"}).with_columns(counted=True)

@@ -3,42 +3,69 @@
 import polars as pl
 
 from dealgraph.graph.schema import INVESTED_IN, RAISED, ROUND, Tables
-from dealgraph.ingest.facts.merging import days_since_last, first_known, origins, with_id
+from dealgraph.ingest.dates import period_start
+from dealgraph.ingest.facts.merging import days_since_last, first_known, known_later, origins, with_id
 from dealgraph.ingest.identity.companies import Identity
 from dealgraph.ingest.tables import Rows
 
 # Files date one round differently: the same company and amount within this many days is the same round.
 SAME_ROUND_DAYS = 92
+_ROUND = ["company", "day", "agreed", "place"]
 
 
 def derive(rows: Rows, identity: Identity) -> Tables:
-    stated = identity.resolve(rows["funding"], "company")
-    stated = stated.with_columns(stated_as=pl.coalesce(pl.col("round_id").str.to_lowercase(), "type", pl.lit("")))
-    stated = stated.sort("company", "amount", "date", "stated_as", "source", nulls_last=True)
-
-    # Within a file, rounds are kept apart by id, or else by type and amount. Rows of one round add investors.
-    within = ["company", "amount", "date", "stated_as"]
-    gap = pl.lit(days_since_last(stated, "company", "amount"))
-    same_file = pl.lit(days_since_last(stated, "company", "amount", "source")).is_between(1, SAME_ROUND_DAYS)
-    follows = (gap == 0) | ((gap <= SAME_ROUND_DAYS) & pl.col("amount").is_not_null() & ~same_file.fill_null(False))
-    stated = stated.with_columns(run=~follows.fill_null(False)).with_columns(pl.col("run").cum_sum())
-    stated = stated.with_columns(day=pl.col("date").min().over("run"))
-
-    # Across files, a day's rounds pair off by amount, and those left in order of size, since amounts get revised.
-    agreed = pl.when(pl.col("source").n_unique().over("company", "day", "amount") > 1).then("amount")
-    stated = stated.with_columns(new=pl.struct("source", *within).is_first_distinct(), agreed=agreed)
-    stated = stated.with_columns(place=pl.col("new").cum_sum().over("company", "day", "agreed", "source"))
-    stated = stated.sort("date", "precision", "amount", "type", "currency", nulls_last=True)
-    key = ["company", "day", "agreed", "place"]
-    rounds = stated.group_by(key).agg(
-        pl.col("date", "precision").first(), first_known("amount", "currency"), first_known("type"), origins()
+    stated = _paired(_in_runs(identity.resolve(rows["funding"], "company")))
+    stated = stated.sort("date", "precision", "amount", "type", "currency", "written", nulls_last=True)
+    rounds = stated.group_by(_ROUND).agg(
+        pl.col("date", "precision", "written").first(),
+        first_known("amount", "currency"),
+        first_known("type"),
+        known_later("type"),
+        origins(),
     )
     natural = ["company", "date", "amount"]
-    rounds = with_id(rounds.sort(*key), *natural, pl.int_range(pl.len()).over(natural))
-    investors = stated.select(*key, "date", "investors").explode("investors").drop_nulls("investors")
-    investors = identity.resolve(investors, "investors").join(rounds.select(*key, "id"), on=key, nulls_equal=True)
+    rounds = with_id(rounds.sort(_ROUND), *natural, pl.int_range(pl.len()).over(natural))
+    investors = stated.select(*_ROUND, "date", "investors").explode("investors").drop_nulls("investors")
+    investors = identity.resolve(investors, "investors").join(rounds.select(*_ROUND, "id"), on=_ROUND, nulls_equal=True)
     return {
         ROUND: rounds,
         RAISED: rounds.select(start="company", end="id"),
         INVESTED_IN: investors.group_by(start="investors", end="id").agg(pl.col("date").min()),
     }
+
+
+def _in_runs(stated: pl.DataFrame) -> pl.DataFrame:
+    """Number each `run` of rows with one company and amount and nearby dates. Its `day` is its first date."""
+    stated = stated.with_columns(stated_as=pl.coalesce(pl.col("round_id").str.to_lowercase(), "type", pl.lit("")))
+    stated = stated.sort("company", "amount", "date", "stated_as", "series", nulls_last=True)
+    # A row known only by its year may repeat any round of that year.
+    period = (pl.col("date") - period_start(pl.col("date"), pl.col("precision"))).dt.total_days()
+    near = period.clip(SAME_ROUND_DAYS)
+    gap = pl.lit(days_since_last(stated, "company", "amount"))
+    same_file = pl.lit(days_since_last(stated, "company", "amount", "series")).is_between(1, near)
+    follows = (gap == 0) | ((gap <= near) & pl.col("amount").is_not_null() & ~same_file.fill_null(False))
+    stated = stated.with_columns(run=(~follows.fill_null(False)).cum_sum())
+    return stated.with_columns(day=pl.col("date").min().over("run"))
+
+
+def _paired(stated: pl.DataFrame) -> pl.DataFrame:
+    """Add the columns of `_ROUND`, which the rows of one round share.
+
+    Within a file, rounds are kept apart by id, or else by type and amount. Rows of one round add investors.
+    Across files, a day's rounds pair off by amount, and those left in order of size, since amounts get revised.
+    A row of a later day joins a round of its run, and never changes how the earlier rows paired off.
+    """
+    stated = stated.with_columns(new=pl.struct("series", "run", "date", "stated_as").is_first_distinct())
+    stated = stated.with_columns(turn=pl.col("new").cum_sum().over("run", "series"))
+    on_the_day = pl.col("date") == pl.col("day")
+    first = stated.filter(on_the_day).with_columns(
+        agreed=pl.when(pl.col("series").n_unique().over("run") > 1).then("amount")
+    )
+    first = first.with_columns(place=pl.col("new").cum_sum().over("company", "day", "agreed", "series"))
+    places = first.select("run", "turn", "agreed", "place").unique(["run", "turn"], keep="first")
+    later = stated.filter(~on_the_day).join(places, on=["run", "turn"], how="left")
+    unpaired = pl.col("place").is_null()
+    later = later.with_columns(
+        agreed=pl.when(unpaired).then("amount").otherwise("agreed"), place=pl.coalesce("place", "turn")
+    )
+    return pl.concat([first, later])

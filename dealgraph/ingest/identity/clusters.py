@@ -28,7 +28,7 @@ class Cluster(NamedTuple):
     countries: frozenset[str]
     domains: frozenset[str]
     forms: frozenset[str]
-    accounts: frozenset[str]  # source and fiscal year
+    accounts: frozenset[str]  # series of files and fiscal year
     known_from: frozenset[date]  # of each record: its first fact, or the dawn of time if a list has it
     counterparts: frozenset[int]  # records that it is known to have bought, or to own, or the reverse
 
@@ -179,7 +179,7 @@ def _details(records: Records) -> pl.DataFrame:
         for one, other in (columns, reversed(columns))
     ]
     forms = current.select("record", pl.col("forms").str.split(" ")).explode("forms").filter(pl.col("forms") != "")
-    accounts = records.accounts.select("record", accounts=pl.format("{} {}", "source", "fiscal_year"))
+    accounts = records.accounts.select("record", accounts=pl.format("{} {}", "series", "fiscal_year"))
     details = records.table
     for frame in (current.select("record", "text"), forms, accounts, pl.concat(pairs)):
         details = details.join(frame.group_by("record").all(), on="record", how="left", maintain_order="left")

@@ -130,7 +130,7 @@ def profiles(identity: Identity) -> pl.DataFrame:
     former = parties.explode("former_names").drop_nulls("former_names")
     dated = pl.coalesce(pl.format("{} (until {})", "former_names", "renamed"), "former_names")
     spelled = identity.records.spellings.join(members, on="record")
-    first_rows = parties.sort("row").unique(["company", "source"], keep="first")
+    first_rows = parties.sort("source", "row").unique(["company", "series"], keep="first")
     lists = [
         gathered(pl.col("text"), "aliases", spelled),
         gathered(pl.col("core"), "name_keys", spelled),

@@ -16,9 +16,9 @@ class Records:
     table: pl.DataFrame
     parties: pl.DataFrame  # the ledger's rows
     spellings: pl.DataFrame  # record, text, former, words, forms, core, full
-    deals: pl.DataFrame  # acquirer, target, date, source
+    deals: pl.DataFrame  # acquirer, target, date, series
     parents: pl.DataFrame  # company, parent
-    accounts: pl.DataFrame  # record, source, fiscal_year, revenue
+    accounts: pl.DataFrame  # record, series, fiscal_year, revenue
 
 
 def activity(rows: Rows) -> pl.DataFrame:
@@ -81,7 +81,7 @@ def gather(rows: Rows) -> Records:
         table,
         parties,
         _spellings(parties),
-        numbered(rows["deals"], "acquirer", "target").select("acquirer", "target", "date", "source"),
+        numbered(rows["deals"], "acquirer", "target").select("acquirer", "target", "date", "series"),
         numbered(rows["parents"], "company", "parent").select("company", "parent"),
-        accounts.select("source", "fiscal_year", "revenue", record="company"),
+        accounts.select("series", "fiscal_year", "revenue", record="company"),
     )

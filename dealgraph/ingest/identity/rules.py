@@ -129,15 +129,15 @@ def _by_website(records: Records, clusters: Clusters, spellings: pl.DataFrame) -
 def _by_former_name(records: Records, clusters: Clusters, spellings: pl.DataFrame) -> pl.DataFrame:
     """A former name joins, unless the same list gives it to another company now. Then the date decides."""
     former = records.spellings.filter("former").select("core", "text", owner="record")
-    stated = records.parties.explode("former_names").select("renamed", "source", owner="record", text="former_names")
+    stated = records.parties.explode("former_names").select("renamed", "series", owner="record", text="former_names")
     bearers = former.join(stated, on=["owner", "text"]).join(spellings.select("record", "core", "scheme"), on="core")
-    listed = set(records.parties.filter("listed").select("record", "source").iter_rows()) if bearers.height else set()
+    listed = set(records.parties.filter("listed").select("record", "series").iter_rows()) if bearers.height else set()
     handovers = []
     for row in bearers.sort("owner", "record", "renamed").iter_rows(named=True):
         record, owner = row["record"], row["owner"]
         if clusters.root(record) == clusters.root(owner):
             continue
-        if not any((member, row["source"]) in listed for member in clusters[record].members):
+        if not any((member, row["series"]) in listed for member in clusters[record].members):
             clusters.join([record, owner], "a former name", strength=0)
         elif row["renamed"] and row["scheme"] == "name":
             handovers.append((record, owner, row["renamed"]))
@@ -148,9 +148,9 @@ def _by_shared_deal(records: Records, clusters: Clusters) -> None:
     """Two files that give one company's deal of one day, with like names for the other party."""
     for known, asked in (("target", "acquirer"), ("acquirer", "target")):
         roots = clusters.roots()
-        deals = records.deals.select("date", "source", party=roots.gather(records.deals[known]), record=asked)
-        deals = deals.filter(pl.col("source").n_unique().over("party", "date") > 1)
-        sources = dict(deals.group_by("record").agg("source").iter_rows())
+        deals = records.deals.select("date", "series", party=roots.gather(records.deals[known]), record=asked)
+        deals = deals.filter(pl.col("series").n_unique().over("party", "date") > 1)
+        sources = dict(deals.group_by("record").agg("series").iter_rows())
         for _, block in _blocks(clusters, deals, "party", "date"):
             for one, other in combinations(block[:_PAIRED_AT_MOST], 2):
                 if clusters.root(one) != clusters.root(other) and set(sources[one]).isdisjoint(sources[other]):
@@ -165,15 +165,15 @@ def _by_shared_deal(records: Records, clusters: Clusters) -> None:
 def _by_continued_accounts(records: Records, clusters: Clusters, spellings: pl.DataFrame) -> None:
     """One name's accounts stop, and the next year a like name's start at a like revenue: a renaming."""
     accounts = records.accounts.with_columns(record=clusters.roots().gather(records.accounts["record"]))
-    years = accounts.unique(["record", "source", "fiscal_year"]).select("record", "source", "fiscal_year")
+    years = accounts.unique(["record", "series", "fiscal_year"]).select("record", "series", "fiscal_year")
     heads = spellings.select("record", "words").join(records.accounts, on="record", how="semi")
     heads = heads.select(record=clusters.roots().gather(heads["record"]), words=pl.col("words")).unique()
     accounts = accounts.join(heads, on="record").with_columns(head=pl.col("words").str.extract(r"^(\S+)"))
-    keys = ["record", "source", "fiscal_year"]
+    keys = ["record", "series", "fiscal_year"]
     last = accounts.with_columns(pl.col("fiscal_year") + 1).join(years, on=keys, how="anti")
     first = accounts.join(years.with_columns(pl.col("fiscal_year") + 1), on=keys, how="anti")
     words, later = pl.col("words") + " ", pl.col("words_right") + " "
-    pairs = last.join(first, on=["source", "fiscal_year", "head"]).filter(
+    pairs = last.join(first, on=["series", "fiscal_year", "head"]).filter(
         words.str.starts_with(later) | later.str.starts_with(words),
         (pl.col("revenue_right") / pl.col("revenue")).is_between(2 / 3, 3 / 2),
     )

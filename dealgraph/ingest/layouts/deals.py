@@ -15,7 +15,7 @@ def _zephyr(sheet: Sheet) -> None:
     sheet.set(type=pl.when(minority).then(sheet.text("stake")).otherwise(sheet.text("type")))
     for field in ("stake", "stake_before"):
         sheet.set(**{field: pl.when(sheet.text(field).str.contains(r"\d")).then(sheet.text(field))})
-    for field in ("date", "status", "type", "stake", "stake_before"):
+    for field in ("date", "withdrawn", "status", "type", "stake", "stake_before"):
         sheet.set(**{field: sheet.text(field).forward_fill().over("deal")})
     sheet.reject(pl.col("acquirer").is_null() & pl.col("target").is_null(), "no acquirer and no target")
     for role in ("acquirer", "target"):
@@ -62,6 +62,7 @@ _SDC_COLUMNS = {
     "target_categories": "target_mid_industry ttf_mid_desc",
     "date": "date_announced da",
     "completed": "date_effective de",
+    "withdrawn": "date_withdrawn dw",
     "price": "value_of_transaction deal_value val",
     "status": "status deal_status statc",
     "stake": "pct_owned_after_transaction pctown",
@@ -85,6 +86,7 @@ LAYOUTS = (
             "target_country": "target_country_code",
             "date": "announced_date",
             "completed": "completed_date assumed_completion_date",
+            "withdrawn": "withdrawn_date",
             "rumoured": "rumour_date last_deal_status_date",
             "price": "deal_value_native_currency deal_value",
             "currency": "native_currency",

@@ -45,7 +45,9 @@ def result(training: Training) -> Result:
     }
     tables = {
         "companies": _companies(training, choice).with_columns(offset=best.offsets, bought=bought, has_odds=shown),
-        "deals": scene.deals.select("acquirer", "target", "date", "price").sort("acquirer", maintain_order=True),
+        "deals": scene.deals.select("acquirer", "target", "date", "price", "priced").sort(
+            "acquirer", maintain_order=True
+        ),
         # Others may tie with the last of a list, so that those are left off.
         "shortlists": by_buyer.filter(pl.col("worth") > pl.col("worth").last().over("acquirer")).drop("rank", "worth"),
         "investments": scene.investments.sort("company", "investor"),

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 
 from dealgraph.errors import FitError
 from dealgraph.graph.snapshot import Snapshot
+from dealgraph.ingest.dates import period_start
 from dealgraph.jobs import amounts, buyers, hawkes, market, news, portfolios
 from dealgraph.jobs.deals import labels
 from dealgraph.jobs.deals.labels import Labels
@@ -55,19 +56,21 @@ class Scene:
     def _numbered(self, table: pl.DataFrame, *parties: str) -> pl.DataFrame:
         return table.with_columns(pl.Series(party, self.market.rows(table[party])) for party in parties)
 
-    def _past(self, table: str, columns: str = "*") -> pl.DataFrame:
-        """A live run also holds facts that are dated in the future."""
-        return self.snapshot.table(table).select(columns).filter(pl.col("date") <= max(self.day, date.today()))
+    def _past(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Leave out the facts dated in the future, which a live run also holds. A period counts once it has begun."""
+        start = period_start(pl.col("date"), pl.col("precision")) if "precision" in rows.columns else pl.col("date")
+        return rows.filter(start <= max(self.day, date.today()))
 
     def clock(self, table: str) -> date:
         """A few rows long after all others do not keep it going."""
-        days: list[date] = self._past(table, "date")["date"].top_k(buyers.STRAYS + 1).sort().to_list()
+        dates = self._past(self.snapshot.covered(table).select("date"))["date"]
+        days: list[date] = dates.top_k(buyers.STRAYS + 1).sort().to_list()
         last = next((day for day, after in pairwise(days) if after - day > _STRAY), days[-1] if days else self.day)
         return last + timedelta(1) if last + _SILENCE < self.day else self.day
 
     def _aged(self, table: str) -> pl.DataFrame:
         age = (self.clock(table) - pl.col("date")).dt.total_days().clip(0) / buyers.YEAR_DAYS
-        return self._past(table).with_columns(age=age)
+        return self._past(self.snapshot.table(table)).with_columns(age=age)
 
     @cached_property
     def currency(self) -> str | None:
@@ -80,8 +83,8 @@ class Scene:
 
     @cached_property
     def deals(self) -> pl.DataFrame:
-        deals, price = self._past("deals"), amounts.comparable(self.currency, "price") / 1e6
-        aged = deals.with_columns(price, age=-buyers.times(deals, self.deals_day))
+        deals, price = self._past(self.snapshot.table("deals")), amounts.comparable(self.currency, "price") / 1e6
+        aged = deals.with_columns(price, priced=pl.col("price").is_not_null(), age=-buyers.times(deals, self.deals_day))
         return self._numbered(aged, "acquirer", "target")
 
     @cached_property
@@ -165,7 +168,7 @@ class Scene:
     @cached_property
     def hawkes(self) -> pl.DataFrame | None:
         """The forecast for each earlier buyer; None if there is no sound fit."""
-        known = buyers.of(self.snapshot.earlier(self.deals_day), self.deals_day, topics=False)
+        known = buyers.of(self.snapshot.ending(self.deals_day), self.deals_day, topics=False)
         if not known.repeat_deals:
             return None
         try:
