@@ -2,8 +2,10 @@
 
 import io
 import re
-import time
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 import polars as pl
 
@@ -23,6 +25,15 @@ def recognises(head: bytes) -> bool:
     return root is not None and root[1] in (b"rss", b"feed", b"atom:feed", b"rdf:RDF")
 
 
+def _day(text: str) -> str:
+    """Return the day in UTC of an Atom or RSS timestamp. Other text is left to be read, or rejected, as in a table."""
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError):
+            moment = parse(text.upper())
+            return str((moment.astimezone(UTC) if moment.tzinfo else moment).date())
+    return text
+
+
 def read(document: Document, undated: str | None = None) -> Iterator[Chunk]:
     """`undated` is the day for entries that state none."""
     import feedparser
@@ -34,9 +45,10 @@ def read(document: Document, undated: str | None = None) -> Iterator[Chunk]:
     rows = []
     for row, entry in enumerate(feed.entries, 1):
         stated = dict(entry)
-        when = stated.get("published_parsed") or stated.get("updated_parsed")
+        # feedparser's own reading makes 1 January of `2016/6/29`, and March of `31 Feb`.
+        when = stated.get("published") or stated.get("updated")
         body = stated["content"][0]["value"] if stated.get("content") else stated.get("summary")
-        day = time.strftime("%Y-%m-%d", when) if when else stated.get("published") or stated.get("updated") or undated
+        day = _day(when) if when else undated
         link = stated.get("link") if is_url(stated.get("link")) else None  # it may be a bare id
         values = (stated.get("id"), day, stated.get("title"), body, link, feed.feed.get("link"))
         rows.append((row, *(value or None for value in values)))

@@ -12,6 +12,7 @@ from dealgraph import progress
 from dealgraph.errors import InputError
 from dealgraph.ingest import limits
 from dealgraph.ingest.documents import Document, readable, refuse_entities
+from dealgraph.ingest.layouts import page_dates
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.sheet import Chunk
 from dealgraph.ingest.text import cleaning
@@ -32,7 +33,8 @@ _HEADER = re.compile(
 )
 _HEADERS = {"headline": "title", "subject": "title", "published": "date", "link": "url", "source": "publisher"}
 _DATELINE = re.compile(rf"[A-Z][A-Za-z ,./()-]{{2,60}}?({_DAY.pattern})[^\n]{{0,30}}?(?:--|[–—]| - )")
-_PUBLISHED = ("article:published_time", "datepublished", "date", "pubdate", "publishdate", "dc.date", "dc.date.issued")
+_CLOCK_BEFORE_YEAR = re.compile(r" \d\d?:\d\d:\d\d(?: [A-Z]{2,5}| [+-]\d{4})?(?= \d{4}$)")
+_COMPACT_DAY = re.compile(r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:T.*|\d{4}|\d{6})?$")
 
 Story = dict[str, str | None]
 
@@ -80,9 +82,13 @@ def _parsed(document: Document, encoding: str | None) -> Story:
     return _text(text)
 
 
+def _whole_day(text: str) -> str | None:
+    match = _DAY.search(_COMPACT_DAY.sub(r"\1-\2-\3", _CLOCK_BEFORE_YEAR.sub("", text)))
+    return match[0] if match else None
+
+
 def _day(text: str | None) -> str | None:
-    match = _DAY.search(text or "")
-    return match[0] if match else text
+    return _whole_day(text or "") or text
 
 
 def _text(text: str) -> Story:
@@ -117,9 +123,7 @@ def _page(root: etree._Element) -> Story:
         (meta.get("property") or meta.get("name") or meta.get("itemprop") or "").lower(): meta.get("content")
         for meta in root.iter("meta")
     }
-    scripts = (re.search(r'"datePublished"\s*:\s*"([^"]+)"', script.text or "") for script in root.iter("script"))
-    dates = [*map(metas.get, _PUBLISHED), *(match[1] for match in scripts if match)]
-    stories = [*root.iterfind(".//*[@itemprop='articleBody']")] or [*root.iter("article")] or [*root.iter("main")]
+    stories = [*root.iterfind(".//*[@itemprop='articleBody']")] or _articles(root) or [*root.iter("main")]
     main = max(stories, key=lambda element: sum(map(len, element.itertext())), default=root)
     # The site's own name ends the title of the window, and may be the page's first heading.
     window = re.split(r" [|–—-] (?!.* [|–—-] )", _first(root, "//title") or "")[0]
@@ -129,15 +133,21 @@ def _page(root: etree._Element) -> Story:
         or _first(root, "(//h1)[last()]")
         or window
     )
+    dates = page_dates.stated(root, main, title)
     found = {
         "title": title,
-        "date": next(filter(None, dates), None) or _first(main, ".//time/@datetime", "//time/@datetime", "//time"),
         "url": _first(root, "//link[@rel='canonical']/@href[starts-with(., 'http')]") or metas.get("og:url"),
         "publisher": metas.get("og:site_name"),
     }
     etree.strip_elements(main, "h1", "time", with_tail=False)
     told = _text(f"Title: {title}\n{cleaning.plain(cleaning.prose(main))}".replace("\n", "\n\n"))
-    return found | {"body": told["body"], "date": _day(found["date"]) or told["date"]}
+    # Text that names no whole day comes last. It is then read as a month or a year, or its story is rejected.
+    day = next(filter(None, [*map(_whole_day, dates), told["date"], *dates]), None)
+    return found | {"body": told["body"], "date": day}
+
+
+def _articles(root: etree._Element) -> list[etree._Element]:
+    return [each for each in root.iter("article") if next(each.iterancestors("aside", "nav", "footer"), None) is None]
 
 
 def _nitf(content: bytes) -> Story:
@@ -156,7 +166,7 @@ def _nitf(content: bytes) -> Story:
     publisher = _first(root, "//pubdata/@name", "//doc-id/@regsrc", "//doc.copyright/@holder")
     return {
         "id": _first(root, "//doc-id/@id-string"),
-        "date": re.sub(r"^(\d{8})T.*", r"\1", day or "") or _day(_first(root, "//story.date")),
+        "date": _day(day or _first(root, "//story.date")),
         "title": _first(root, "//hedline/hl1", "//head/title"),
         "body": "\n\n".join(map(cleaning.prose, parts)),
         "url": _first(root, "//pubdata/@ex-ref"),
