@@ -84,6 +84,49 @@ def test_weekdays_by_name_span_and_step(tmp_path, weekday, day):
 
 
 @pytest.mark.parametrize(
+    ("zone", "line", "start", "minutes"),
+    [
+        # Paris goes back from 03:00 to 02:00, and forward from 02:00 to 03:00, each at 01:00 UTC.
+        ("Europe/Paris", "30 2 * * *", "2030-10-27T00:00Z", [30]),
+        ("Europe/Paris", "15,45 1-3 * * *", "2030-10-27T00:00Z", [15, 45, 135, 165]),
+        ("Europe/Paris", "30 2 * * *", "2030-03-31T00:00Z", [90]),
+        ("Europe/Paris", "30 2,3 * * *", "2030-03-31T00:00Z", [90]),
+        ("America/New_York", "0 1 * * sun", "2030-11-03T04:00Z", [60]),
+        ("America/Santiago", "0 0 * * *", "2030-09-08T03:00Z", [60]),
+        ("Australia/Lord_Howe", "45 1 * * *", "2030-04-06T14:00Z", [45]),
+        *(
+            ("Europe/Paris", line, start, minutes)
+            for start in ("2030-10-27T00:00Z", "2030-03-31T00:00Z")
+            for line, minutes in [
+                ("30 * * * *", [30, 90, 150]),
+                ("30 0-23 * * *", [30, 90, 150]),
+                ("*/20 * * * *", list(range(20, 180, 20))),
+            ]
+        ),
+    ],
+)
+def test_refreshes_in_the_three_hours_around_a_clock_change(tmp_path, orders, zone, line, start, minutes):
+    workspace = configure(Workspace(tmp_path / "home"), "")
+    (workspace.home / "dealgraph.toml").write_text(f"[schedule]\ntimezone = '{zone}'\ncron = '{line}'")
+    keeper, ran = Scheduler(workspace, lambda *_: []), []
+    for minute in range(0, 180, 5):
+        orders.clear()
+        keeper.tick(datetime.fromisoformat(start) + timedelta(minutes=minute))
+        if orders:
+            ran.append(minute)
+    assert ran == [0, *minutes]  # the first is on first sight of the workspace
+
+
+@pytest.mark.parametrize("zone", ["Europe/Paris", "America/Santiago", "Australia/Lord_Howe"])
+def test_a_daily_time_comes_once_on_each_day_of_a_year(zone):
+    schedule = Schedule([], list(_triggers("30 2 * * *", zone)), [], [], 1, 1)
+    times = [schedule.next_after(MONDAY)]
+    for _ in range(365):
+        times.append(schedule.next_after(times[-1]))
+    assert [time.date() for time in times] == [times[0].date() + timedelta(days) for days in range(366)]
+
+
+@pytest.mark.parametrize(
     ("settings", "said"),
     [
         ("cron = 'daily'", "five fields"),

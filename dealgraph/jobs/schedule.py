@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,32 @@ _DAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 
 
 @dataclass(frozen=True)
+class Trigger:
+    """The times of a cron line. One that the clocks skip in spring is moved on by as much as the clocks are."""
+
+    clock_times: Any  # a CronTrigger in UTC, which stands for a clock that never changes
+    zone: tzinfo
+    repeats: bool  # whether a time that the clocks show twice in autumn counts twice
+
+    def next_after(self, moment: datetime) -> datetime | None:
+        moment = moment.astimezone(UTC)
+        # Near a clock change, the order of clock times is not that of real times, so all within its reach are tried.
+        nearby = ((moment + timedelta(days=days)).astimezone(self.zone) for days in (-1, 1))
+        clock, last = sorted(moment + (each.utcoffset() or timedelta()) for each in nearby)
+        found: list[datetime] = []
+        while clock := self.clock_times.get_next_fire_time(None, clock + timedelta(microseconds=1)):
+            first, second = (clock.replace(tzinfo=self.zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+            times = [first, second] if self.repeats and second > first else [first]
+            found += [time for time in times if time > moment]
+            if found and clock > last:
+                break
+        return min(found).astimezone(self.zone) if found else None
+
+
+@dataclass(frozen=True)
 class Schedule:
     cron: list[str]
-    triggers: list[Any]
+    triggers: list[Trigger]
     folders: list[Path]
     feeds: list[str]
     settle_seconds: float
@@ -55,8 +78,8 @@ class Schedule:
         return list(map(name_of, self.feeds))
 
     def next_after(self, moment: datetime) -> datetime | None:
-        times = [trigger.get_next_fire_time(None, moment + timedelta(microseconds=1)) for trigger in self.triggers]
-        return min(filter(None, times), default=None)
+        times = [trigger.next_after(moment) for trigger in self.triggers]
+        return min(filter(None, times), key=datetime.timestamp, default=None)
 
 
 def _checked(name: str, value: Any) -> Any:
@@ -73,7 +96,7 @@ def _checked(name: str, value: Any) -> Any:
     raise InputError(f"dealgraph.toml: [schedule] {name} takes {wanted}.")
 
 
-def _triggers(line: str, timezone: str) -> Iterator[Any]:
+def _triggers(line: str, timezone: str) -> Iterator[Trigger]:
     """APScheduler counts weekdays from Monday, and wants both kinds of day to match; cron does neither."""
     try:
         if len(fields := line.split()) != 5:
@@ -81,8 +104,10 @@ def _triggers(line: str, timezone: str) -> Iterator[Any]:
         minute, hour, day, month, weekday = fields
         days = {"day": day, "day_of_week": _weekdays(weekday.lower())}
         either = not day.startswith("*") and not weekday.startswith("*")
+        zone = CronTrigger(timezone=timezone or None).timezone
+        repeats = minute.startswith("*") or hour.startswith("*") or _is_every_hour(hour)
         for chosen in [{name: value} for name, value in days.items()] if either else [days]:
-            yield CronTrigger(minute=minute, hour=hour, month=month, timezone=timezone or None, **chosen)
+            yield Trigger(CronTrigger(minute=minute, hour=hour, month=month, timezone=UTC, **chosen), zone, repeats)
     except KeyError as error:
         raise InputError(f"dealgraph.toml: [schedule] timezone {timezone!r} is no name like 'Europe/Paris'.") from error
     except ValueError as error:
@@ -90,6 +115,12 @@ def _triggers(line: str, timezone: str) -> Iterator[Any]:
             f"dealgraph.toml: [schedule] cron {line!r} is not five fields (minute, hour, day, month, weekday) "
             f"such as '0 6 * * 1-5': {error}"
         ) from error
+
+
+def _is_every_hour(field: str) -> bool:
+    trigger = CronTrigger(hour=field, timezone=UTC)
+    hours = (datetime(2000, 1, 1, hour, tzinfo=UTC) for hour in range(24))
+    return all(trigger.get_next_fire_time(None, hour) == hour for hour in hours)
 
 
 def _weekdays(field: str) -> str:
