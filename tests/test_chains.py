@@ -1,7 +1,11 @@
 """Chains of facts, against the database's own search for shortest paths."""
 
+from datetime import date, timedelta
+
 import numpy as np
 import pytest
+
+from dealgraph.api import surroundings
 
 SEARCH = (
     "MATCH (a:Company {name: $a}) MATCH (b:Company {name: $b}) "
@@ -33,3 +37,48 @@ def test_a_chain_names_its_nodes_and_the_direction_of_each_fact(dg, write, other
     write("p.csv", "id,assignees,date,codes\nP1,Arvo,2010,B25J 9/16\nP2,Brio,2011,B25J 9/00\n")
     dg.ingest(write("d.csv", "acquirer,target,date\nCade,Brio,2012-05-01\n").parent)
     assert dg.paths("Arvo", other)["path"].tolist() == [path]
+
+
+@pytest.fixture
+def owned(dg, write):
+    """Arvo has belonged to Brio twice, and now belongs to Cade, which will leave Dune."""
+    rows = "Arvo,Brio,2005-03-01,2008-06-30\nArvo,Brio,2011-01-10,2012-02-01\nArvo,Cade,2012-02-01,\n"
+    dg.ingest(write("p.csv", f"company,parent,since,until\n{rows}Cade,Dune,2001-05-01,{date.today() + timedelta(30)}"))
+    return dg
+
+
+def test_a_parent_link_that_has_ended_is_in_no_chain(owned):
+    assert owned.paths("Arvo", "Brio").empty
+    assert owned.paths("Brio", "Dune").empty
+    assert owned.paths("Arvo", "Dune")["path"].tolist() == ["Arvo -SUBSIDIARY_OF-> Cade -SUBSIDIARY_OF-> Dune"]
+
+
+def test_a_parent_is_a_neighbour_only_while_the_link_lasts(owned):
+    def parents(**options):
+        return sorted(owned.neighbourhood("Arvo", **options)["target"])
+
+    expected = {2004: [], 2005: ["Brio"], 2008: ["Brio"], 2009: [], 2012: ["Brio", "Cade"], 2013: ["Cade"]}
+    assert {year: parents(year=year) for year in expected} == expected
+    assert parents() == ["Cade"]
+    assert parents(ended=True) == ["Brio", "Brio", "Cade"]
+    assert parents(ended=True, top=1) == ["Brio", "Cade"]
+
+
+def test_links_that_have_ended_are_listed_only_on_request(owned):
+    assert not surroundings.links(owned.graph, ["Arvo", "Brio"]).rows
+    rows = surroundings.links(owned.graph, ["Arvo", "Brio"], ended=True).rows
+    assert [(row["date"], row["until"]) for row in rows] == [("2005-03-01", "2008-06-30"), ("2011-01-10", "2012-02-01")]
+
+
+def test_of_two_rounds_in_a_year_the_first_is_the_link(dg, write):
+    rows = "".join(f"Arvo,2015-{month:02}-20,{month}000000,Brio\n" for month in (9, 2, 12, 6))
+    dg.ingest(write("r.csv", f"company,date,amount,investors\n{rows}"))
+    assert dg.neighbourhood("Arvo")["date"].astype(str).tolist() == ["2015-02-20"]
+
+
+def test_the_newest_stories_come_in_one_order(dg, write):
+    stories = [("2015-01-05", "B"), ("2015-03-01", "C"), ("2015-01-05", ""), ("2015-01-05", "A"), ("2014-01-05", "D")]
+    rows = "".join(f"{day},{title},Arvo Inc met Brio Inc.\n" for day, title in stories)
+    dg.ingest(write("n.csv", f"date,title,body\n{rows}"))
+    found = surroundings.stories(dg.graph, "Arvo", "Brio", top=4).rows
+    assert [row["title"] for row in found] == ["C", None, "A", "B"]

@@ -1,6 +1,7 @@
 """A company's place in the graph: its links, and the chains of facts and the stories that tie it to another."""
 
 from collections import defaultdict
+from datetime import date
 from itertools import product
 
 from dealgraph.api import filters
@@ -12,7 +13,7 @@ from dealgraph.errors import InputError
 from dealgraph.graph import chains, walks
 from dealgraph.graph.connection import Graph
 
-_LINK = ("source", "source_id", "relationship", "target", "target_id", "year", "score", "date")
+_LINK = ("source", "source_id", "relationship", "target", "target_id", "year", "score", "date", "until")
 
 
 @steady
@@ -24,18 +25,23 @@ def neighbourhood(
     year: int | None = None,
     min_score: float | None = None,
     top: int = 10,
+    ended: bool = False,
 ) -> Answer:
     """A company's links to others: the `top` strongest or best known `among` those of each relationship and direction,
-    and for IMPACTS of each year. With `year`, the facts up to it and the news of it, and no forecasts."""
+    and for IMPACTS of each year. With `year`, the facts up to it and the news of it, and no forecasts.
+    A parent link that ended before `year`, or else before today, is left out unless `ended` is set."""
     filters.check_top(top)
     kinds, reading = _kinds(relationship), Reading.begin(graph)
     company, rows = reading.directory.find(name), []
     for kind, outgoing in product(kinds, (True, False)):
         found = walks.links(graph, company["id"], kind, outgoing, _runs(reading))
-        groups: dict[int | None, dict[str, Row]] = defaultdict(dict)
+        # Links that have ended are a group of their own, so that they never take the place of those that hold.
+        groups: dict[tuple[int | None, bool], dict[tuple[str, str | None], Row]] = defaultdict(dict)
         for link in sorted(found, key=lambda link: link["year"] or 0):
-            if _passes(link, year, min_score):
-                groups[link["year"] if kind == "IMPACTS" else None].setdefault(link["id"], link)
+            has_ended = _has_ended(link, year)
+            if _passes(link, year, min_score) and (ended or not has_ended):
+                group = groups[link["year"] if kind == "IMPACTS" else None, has_ended]
+                group.setdefault((link["id"], link["until"]), link)
         for group in groups.values():
             for link in sorted(group.values(), key=_importance)[:top]:
                 source, target = (company, link) if outgoing else (link, company)
@@ -44,14 +50,16 @@ def neighbourhood(
 
 
 @steady
-def links(graph: Graph, names: Texts, *, relationship: Texts = ()) -> Answer:
-    """The links between any two of the named companies. Of IMPACTS, only each one's top three of a year."""
+def links(graph: Graph, names: Texts, *, relationship: Texts = (), ended: bool = False) -> Answer:
+    """The links between any two of the named companies. Of IMPACTS, only each one's top three of a year.
+    A parent link that ended before today is left out unless `ended` is set."""
     kinds, reading = _kinds(relationship), Reading.begin(graph)
     companies = {company["id"]: company for company in map(reading.directory.find, as_list(names))}
     rows = [
         _row(companies[link["from"]], kind, link, link)
         for kind in kinds
         for link in walks.among(graph, list(companies), kind, _runs(reading))
+        if ended or not _has_ended(link, None)
     ]
     return Answer(_LINK, rows)
 
@@ -69,11 +77,18 @@ def _runs(reading: Reading) -> list[str]:
 
 def _row(source: Row, kind: str, target: Row, link: Row) -> Row:
     ends = (source["name"], source["id"], kind, target["name"], target["id"])
-    return dict(zip(_LINK, (*ends, link["year"], link["score"], link["date"]), strict=True))
+    return dict(zip(_LINK, (*ends, link["year"], link["score"], link["date"], link["until"]), strict=True))
 
 
 def _importance(link: Row) -> tuple[float, float, int, str]:
     return link["place"], -(link["score"] or link["price"] or 0), -link["facts"], link["id"]
+
+
+def _has_ended(link: Row, year: int | None) -> bool:
+    if link["until"] is None:
+        return False
+    until = date.fromisoformat(link["until"])
+    return until < date.today() if year is None else until.year < year
 
 
 def _passes(link: Row, year: int | None, min_score: float | None) -> bool:

@@ -4,6 +4,7 @@ They are found in the local copies, a level at a time. The embedded engine's own
 """
 
 from collections.abc import Iterator
+from datetime import date
 from itertools import islice
 
 import polars as pl
@@ -29,7 +30,7 @@ _WAYS = (("start", "end"), ("end", "start"))
 def between(graph: Graph, state: Stamp, start: str, end: str, kind: str, count: int) -> list[Row]:
     """Each as its `nodes` and, between them, its `steps`. Of chains through hubs, only one."""
     elements, length = KINDS[kind]
-    links = {each: copies.read(graph, state, each, [*each.properties.keys() & {"date"}]) for each in elements}
+    links = {each: _current(graph, state, each) for each in elements}
     if not (levels := _levels(links, start, end, length)):
         return []
     chains = islice(_back(links, levels, end), count if kind == "ownership" else 1)
@@ -40,6 +41,14 @@ def between(graph: Graph, state: Stamp, start: str, end: str, kind: str, count: 
         }
         for steps in chains
     ]
+
+
+def _current(graph: Graph, state: Stamp, element: Element) -> pl.DataFrame:
+    """Return the links of this kind that have not ended."""
+    rows = copies.read(graph, state, element, [*element.properties.keys() & {"date", "until"}])
+    if "until" not in rows.columns:
+        return rows
+    return rows.filter(pl.col("until").is_null() | (pl.col("until") >= date.today()))
 
 
 def _levels(links: _Links, start: str, end: str, most: int) -> list[pl.Series]:

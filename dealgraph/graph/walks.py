@@ -66,20 +66,27 @@ def _links(
         f"UNWIND $ids AS id MATCH (c:Company {{id: id}}) MATCH (c){pattern}(o:Company) "
         f"WHERE (e.run IS NULL OR e.run IN $runs) {condition}"
         f"RETURN collect([id, o.id, o.name, o.facts, {year}, {score}, toString(coalesce(e.date, e.since, e.as_of)), "
-        f"e.price, {place}]) AS found",
+        f"toString(e.until), e.price, {place}]) AS found",
         ids=companies,
         runs=list(runs),
     )
-    fields = ("from", "id", "name", "facts", "year", "score", "date", "price", "place")
-    return [dict(zip(fields, link, strict=True)) for link in found[0]["found"]]
+    fields = ("from", "id", "name", "facts", "year", "score", "date", "until", "price", "place")
+    rows = [dict(zip(fields, link, strict=True)) for link in found[0]["found"]]
+    return sorted(rows, key=_order)
+
+
+def _order(link: Row) -> tuple[str, str, int, str, str, float]:
+    """Return a key that puts a pair's earliest link first. Engines collect links in different orders."""
+    return link["from"], link["id"], link["year"] or 0, link["date"] or "", link["until"] or "", -(link["price"] or 0)
 
 
 def stories(graph: Graph, company: str, other: str, count: int) -> list[Row]:
     """The newest that name both. Start from the company that has fewer facts."""
     return graph.read(
         "MATCH (c:Company {id: $id}) MATCH (c)<-[:MENTIONS]-(a:Article)-[:MENTIONS]->(o:Company) WHERE o.id = $other "
+        "WITH a ORDER BY a.published DESC, coalesce(a.title, ''), a.id LIMIT $count "
         "RETURN toString(a.published) AS date, a.title AS title, a.publisher AS publisher, a.url AS url, "
-        "a.origins AS origins ORDER BY date DESC, title LIMIT $count",
+        "a.origins AS origins",
         id=company,
         other=other,
         count=count,

@@ -3,6 +3,7 @@
 import csv
 import re
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -21,8 +22,8 @@ def chromium():
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.fixture
-def page(chromium, client):
+@contextmanager
+def opened(chromium, client):
     base, faults = str(client.base_url), []
     with chromium.new_context(base_url=base, reduced_motion="reduce") as context:
         page = context.new_page()
@@ -31,6 +32,12 @@ def page(chromium, client):
         page.on("request", lambda request: request.url.startswith((base, "blob:")) or faults.append(request.url))
         yield page
     assert not faults
+
+
+@pytest.fixture
+def page(chromium, client):
+    with opened(chromium, client) as page:
+        yield page
 
 
 def settled(page, title):
@@ -98,6 +105,27 @@ def test_from_search_to_company_to_pair_to_graph_to_cypher(page):
     page.keyboard.type("RETURN 6 * 7 AS answer")
     page.keyboard.press("Control+Enter")
     expect(card(page, "Result").locator("td")).to_have_text("42")
+
+
+def test_a_parent_is_drawn_only_while_the_link_lasts(chromium, alone, write):
+    rows = "Arvo,Brio,2005-03-01,2008-06-30\nArvo,Brio,2011-01-10,2012-02-01\nArvo,Cade,2012-02-01,\n"
+    alone.ingest(write("p.csv", f"company,parent,since,until\n{rows}Arvo,Dune,,2015-12-31\n"))
+    with served(alone, "--no-schedule") as client, opened(chromium, client) as page:
+        page.goto("/#/graph?c=Arvo")
+        settled(page, "Graph")
+        drawn = page.locator(".roster button")
+        expect(drawn).to_have_text(["Arvo", "Cade"])
+        for year, parents in {
+            2005: ["Brio", "Dune"],
+            2009: ["Dune"],
+            2012: ["Brio", "Cade", "Dune"],
+            2015: ["Cade", "Dune"],
+            2008: ["Brio", "Dune"],
+        }.items():
+            page.get_by_label("Year").fill(str(year))
+            expect(drawn).to_have_text(["Arvo", *parents])
+        expect(card(page, "Links")).to_contain_text("30 Jun 2008")
+        assert {link["until"] for link in exported(page, "Links")} == {"2008-06-30", "2015-12-31"}
 
 
 def test_names_that_look_like_code_stay_text(page):

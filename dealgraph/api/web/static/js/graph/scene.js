@@ -6,7 +6,18 @@ import { RELATIONSHIPS } from "./canvas.js";
 
 const MOST_CROSS_LINKED = 150; // companies; their ids travel in an address
 
-const key = (link) => [link.source_id, link.relationship, link.target_id, link.relationship === "IMPACTS" && link.year].join();
+const key = (link) => [link.source_id, link.relationship, link.target_id, link.relationship === "IMPACTS" && link.year, link.until].join();
+const lastYear = (link) => (link.until ? Number(link.until.slice(0, 4)) : null);
+const period = (link) => (link.until ? `${link.year ?? ""}–${lastYear(link)}` : link.year);
+
+/** Says whether a link ended before this year or, with no year, before today. */
+function hasEnded(link, year) {
+  if (!link.until) return false;
+  return year == null ? new Date(`${link.until}T24:00`) <= new Date() : lastYear(link) < year;
+}
+
+/** Returns the years in which the links start or end. */
+export const years = (links) => links.filter((link) => !link.faint).flatMap((link) => [link.year, lastYear(link)]).filter(Boolean);
 
 /** Scores of different relationships have different scales, so each link's `strength` is its place among its like. */
 function rate(links) {
@@ -17,10 +28,10 @@ function rate(links) {
 }
 
 export async function load(hubs, top) {
-  const around = await Promise.all(hubs.map(({ id }) => ask("neighbourhood", { name: id, top })));
+  const around = await Promise.all(hubs.map(({ id }) => ask("neighbourhood", { name: id, top, ended: true })));
   const links = new Map(around.flatMap(({ rows }) => rows).map((link) => [key(link), link]));
   const ids = [...new Set([...links.values()].flatMap((link) => [link.source_id, link.target_id]))];
-  const among = async (names, relationship) => (names.length > 1 ? (await ask("links", { names, relationship })).rows : []);
+  const among = async (names, relationship) => (names.length > 1 ? (await ask("links", { names, relationship, ended: true })).rows : []);
   const facts = Object.keys(RELATIONSHIPS).filter((name) => !RELATIONSHIPS[name].forecast);
   const [direct, across] = await Promise.all([among(hubs.map(({ id }) => id)), among(ids.slice(0, MOST_CROSS_LINKED), facts)]);
   for (const link of [...direct, ...across.map((each) => ({ ...each, faint: true }))]) if (!links.has(key(link))) links.set(key(link), link);
@@ -28,11 +39,12 @@ export async function load(hubs, top) {
   return [...links.values()];
 }
 
-/** In a year: the facts up to it and the news of it. With none: all facts, the latest news, and the forecasts. */
+/** In a year: the facts up to it and the news of it. With none: all facts, the latest news, and the forecasts. Never a link that has ended. */
 export function inTime(links, year) {
   const news = year ?? Math.max(...links.filter((link) => link.relationship === "IMPACTS" && !link.faint).map((link) => link.year));
   return links.filter((link) => {
     if (link.relationship === "IMPACTS") return link.year === news;
+    if (hasEnded(link, year)) return false;
     return year == null || (!RELATIONSHIPS[link.relationship].forecast && (link.year ?? year) <= year);
   });
 }
@@ -51,9 +63,9 @@ export function visible(hubs, links, { year, hidden, least }) {
   const pairs = Map.groupBy(rows, (link) => [link.relationship, ...[link.source_id, link.target_id].sort()].join());
   const edges = [...pairs.values()].map((both) => {
     const [{ source_id: source, target_id: target, relationship }] = both;
-    const label = [RELATIONSHIPS[relationship].text, both.map((link) => (link.score == null ? link.year : number(link.score))).join(" / ")].join(" ");
+    const label = [RELATIONSHIPS[relationship].text, both.map((link) => (link.score == null ? period(link) : number(link.score))).join(" / ")].join(" ");
     const strength = Math.max(...both.map((link) => link.strength ?? 0.2));
-    return { id: [source, relationship, target].join(), source, target, relationship, label, strength, mutual: both.length > 1, faint: both.every((link) => link.faint) };
+    return { id: [source, relationship, target].join(), source, target, relationship, label, strength, mutual: both.some((link) => link.source_id !== source), faint: both.every((link) => link.faint) };
   });
   return { nodes: [...nodes.values()], edges, rows };
 }

@@ -4,7 +4,7 @@ import { ask } from "../api.js";
 import { card, failure, grid, heading, message } from "../card.js";
 import { h, put } from "../dom.js";
 import { finder } from "../finder.js";
-import { count } from "../format.js";
+import { count, day } from "../format.js";
 import { canvas, RELATIONSHIPS } from "../graph/canvas.js";
 import * as scene from "../graph/scene.js";
 import { timeline } from "../graph/timeline.js";
@@ -13,7 +13,7 @@ import { DATE, table } from "../table.js";
 
 const SIZES = [5, 8, 15, 30, 60];
 const MODELS = ["MAY_ACQUIRE", "MASS_SIMILAR", "GCN_SIMILAR"];
-const COLUMNS = ["source", "source_id", "relationship", "target", "target_id", "year", "score", "date"];
+const COLUMNS = ["source", "source_id", "relationship", "target", "target_id", "year", "score", "date", "until"];
 
 async function firstHubs(names) {
   if (names.length) return (await Promise.all(names.map((name) => ask("company", { name })))).flatMap(({ rows }) => rows);
@@ -24,7 +24,8 @@ async function firstHubs(names) {
 function linkTable(rows) {
   const end = (key, label) => ({ key, label, show: (row) => companyLink(row[key], row[`${key}_id`]) });
   const kind = { key: "relationship", show: (row) => RELATIONSHIPS[row.relationship].text };
-  return table(rows, [end("source", "From"), kind, end("target", "To"), "score", DATE], { first: 10 });
+  const until = rows.some((row) => row.until) ? [{ key: "until", show: (row) => day(row.until) }] : [];
+  return table(rows, [end("source", "From"), kind, end("target", "To"), "score", DATE, ...until], { first: 10 });
 }
 
 export default async function ({ query, signal }) {
@@ -95,7 +96,7 @@ export default async function ({ query, signal }) {
     const { nodes, edges, rows } = scene.visible(hubs, links, filters);
     const focused = roster.contains(document.activeElement) && document.activeElement.dataset.id;
     picture.show(nodes, edges);
-    years.set(links.filter((link) => link.year && !link.faint).map((link) => link.year), filters.year);
+    years.set(scene.years(links), filters.year);
     put(roster, nodes.toSorted((a, b) => b.hub - a.hub || a.name.localeCompare(b.name)).map(member));
     [...roster.querySelectorAll("button")].find((button) => button.dataset.id === focused)?.focus();
     select(selected);
