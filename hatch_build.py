@@ -1,12 +1,13 @@
-"""Fetches the browser's libraries when the package is built, so that the page works offline.
+"""The build's two hooks: one chooses the dependencies, and one fetches the browser's libraries for use offline.
 
-It uses npm, and so the user's own registry settings. Where there is none, the build borrows one from PyPI.
+Fetching uses npm, and so the user's own registry settings. Where there is none, the build borrows one from PyPI.
 `python hatch_build.py` does the same in a checkout.
 """
 
 import base64
 import hashlib
 import json
+import platform
 import shutil
 import subprocess
 import tarfile
@@ -15,6 +16,16 @@ import tomllib
 from pathlib import Path
 
 WEB = Path(__file__).parent / "dealgraph/api/web"
+ENGINE, ENGINE_GLIBC = "arcadedb-embedded", (2, 34)
+
+
+def installable(dependencies):
+    """Return the dependencies, less the embedded engine on a Linux whose C library it has no wheel for."""
+    library, version = platform.libc_ver()
+    suits_engine = library == "glibc" and tuple(map(int, version.split(".")[:2])) >= ENGINE_GLIBC
+    if platform.system() != "Linux" or suits_engine:
+        return dependencies
+    return [each for each in dependencies if not each.startswith(ENGINE)]
 
 
 def lacking():
@@ -59,6 +70,11 @@ if __name__ == "__main__":
     fetch()
 else:
     from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+    from hatchling.metadata.plugin.interface import MetadataHookInterface
+
+    class Dependencies(MetadataHookInterface):
+        def update(self, metadata):
+            metadata["dependencies"] = installable(self.config["dependencies"])
 
     class Libraries(BuildHookInterface):
         def dependencies(self):
