@@ -7,7 +7,7 @@ import polars as pl
 
 from dealgraph import progress
 from dealgraph.ingest import limits
-from dealgraph.ingest.grids import Record
+from dealgraph.ingest.delimited import Extent, Record
 from dealgraph.ingest.headers import Column, Match
 from dealgraph.ingest.kinds import MONEY
 from dealgraph.ingest.sheet import Chunk
@@ -15,6 +15,7 @@ from dealgraph.ingest.sheet import Chunk
 RECORDS_AT_ONCE = 20_000
 PROSE_AT_ONCE = 2**20  # characters
 STREAMED_ROWS = 1_000_000
+_ONE_NAME = ("name", "company", "parent", "acquirer", "target")
 
 
 def chunks(match: Match) -> Iterator[Chunk]:
@@ -50,12 +51,12 @@ def _batch(records: Iterator[Record], prose: bool) -> list[Record]:
 def _frame(match: Match, records: Sequence[Record]) -> pl.DataFrame:
     width = len(match.header)
     rows, table, problems = [], [], []
-    for row, cells, lines in records:
+    for row, cells, extent in records:
         if not "".join(cells).strip(" \t\r\n\xa0\x1a`") or cells == match.header:  # files joined end to end repeat it
             continue
         problem = None
-        if lines > 1 or len(cells) != width:
-            problem = _problem(match, cells)
+        if extent is not Extent.ONE_LINE or len(cells) != width:
+            problem = _problem(match, cells, extent)
             cells = cells + [""] * (width - len(cells))
         rows.append(row)
         table.append(cells)
@@ -91,15 +92,19 @@ def _field(name: str, columns: list[Column]) -> list[pl.Expr]:
     return [pl.coalesce(figures).struct.unnest()]
 
 
-def _problem(match: Match, cells: list[str]) -> str | None:
+def _problem(match: Match, cells: list[str], extent: Extent) -> str | None:
+    if extent is Extent.OPEN_QUOTE:
+        return "a quote is left open. Close it and load the file again"
     width = len(match.header)
     if sum(map(len, cells)) > limits.ROW_CHARACTERS:
         return f"the row is longer than the limit of {limits.ROW_CHARACTERS:,} characters"
     prose = {column.index for column in match.columns.get("body", [])}
+    names = {column.index for field in _ONE_NAME for column in match.columns.get(field, [])}
+    # A spreadsheet that saves a file with an open quote makes valid CSV of it, with the later rows in one cell.
     for index, cell in enumerate(cells):
         rest = cell.splitlines()[1:] if index not in prose else []
         rows = sum(max(map(line.count, ",;\t|")) >= max(width - 1, 1) for line in rest)
-        if rows and 2 * rows > len(rest):
+        if rows and (2 * rows > len(rest) or (index in names and width > 2)):
             return (
                 f"a cell of {len(cell):,} characters seems to hold {len(rest):,} more rows: a quote was left open. "
                 "Mend it and load the file again"

@@ -1,6 +1,5 @@
 """Documents to grids of text cells: delimited text, workbooks, Parquet and JSON Lines."""
 
-import csv
 import io
 import json
 import warnings
@@ -13,13 +12,9 @@ from itertools import chain, islice
 from typing import Any
 
 from dealgraph.errors import InputError
-from dealgraph.ingest import limits
+from dealgraph.ingest import delimited, limits
+from dealgraph.ingest.delimited import Extent, Record
 from dealgraph.ingest.documents import Document, refuse_bomb
-
-# The row as a spreadsheet numbers it, its cells, and how many lines of the file it took.
-Record = tuple[int, list[str], int]
-
-csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
 
 
 @dataclass(frozen=True)
@@ -54,16 +49,7 @@ def lines(document: Document, encoding: str | None) -> Iterator[str]:
 
 
 def _delimited(document: Document, encoding: str | None, delimiter: str) -> Iterator[Record]:
-    reader = csv.reader(lines(document, encoding), delimiter=delimiter, skipinitialspace=delimiter != "\t")
-    row = line = 0
-    try:
-        for row, cells in enumerate(reader, 1):
-            yield row, cells, reader.line_num - line
-            line = reader.line_num
-    except csv.Error as error:
-        raise InputError(
-            f"row {row + 1} is longer than the limit of {limits.ROW_CHARACTERS:,} characters. Is a quote left open?"
-        ) from error
+    yield from delimited.records(lines(document, encoding), delimiter)
 
 
 def _text(value: Any) -> str:
@@ -99,7 +85,7 @@ def _workbook(document: Document) -> Iterator[tuple[str, list[Grid]]]:
                     else _text(cell.value)
                     for cell in cells
                 )
-                yield row, list(shown), 1
+                yield row, list(shown), Extent.ONE_LINE
         except (ValueError, SyntaxError, IndexError) as error:
             raise InputError(f"the sheet is damaged or declares XML entities ({error}).") from error
 
@@ -121,10 +107,10 @@ def _parquet(document: Document) -> Iterator[Record]:
     try:
         with document.open() as stream:
             file = pyarrow.parquet.ParquetFile(stream)
-            yield 0, file.schema_arrow.names, 1
+            yield 0, file.schema_arrow.names, Extent.ONE_LINE
             batches = (zip(*(column.to_pylist() for column in batch), strict=True) for batch in file.iter_batches())
             for row, values in enumerate(chain.from_iterable(batches), 1):
-                yield row, [_text(value) for value in values], 1
+                yield row, [_text(value) for value in values], Extent.ONE_LINE
     except pyarrow.ArrowException as error:
         raise InputError(f"it is not a sound Parquet file ({error}).") from error
 
@@ -152,6 +138,6 @@ def _json(document: Document, encoding: str | None) -> Iterator[Record]:
         keys.update(dict.fromkeys(islice(item, limits.COLUMNS + 1)))
         if len(keys) > limits.COLUMNS:
             break
-    yield 0, list(keys), 1
+    yield 0, list(keys), Extent.ONE_LINE
     for row, item in objects():
-        yield row, [_text(item.get(key)) for key in keys], 1
+        yield row, [_text(item.get(key)) for key in keys], Extent.ONE_LINE

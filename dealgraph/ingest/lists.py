@@ -6,6 +6,7 @@ from pathlib import Path
 
 from dealgraph.errors import InputError
 from dealgraph.ingest import documents, grids
+from dealgraph.ingest.delimited import Extent, Record
 
 _DECISIONS = {
     "merge": "merge",
@@ -43,9 +44,16 @@ def read_decisions(path: Path) -> list[tuple[int, str, str, str]]:
             for _, cells, _ in records:
                 header = [cell.strip().lower() for cell in cells]
                 if "decision" in header:
-                    rows = [(row, dict(zip(header, map(str.strip, cells), strict=False))) for row, cells, _ in records]
+                    rows = [_by_header(header, record) for record in records]
                     return [_decision(row, values) for row, values in rows if values.get("decision")]
         raise InputError("it needs the columns decision, company and other.")
+
+
+def _by_header(header: list[str], record: Record) -> tuple[int, dict[str, str]]:
+    row, cells, extent = record
+    if extent is Extent.OPEN_QUOTE:
+        raise InputError(f"row {row} leaves a quote open.")
+    return row, dict(zip(header, map(str.strip, cells), strict=False))
 
 
 def _decision(row: int, values: dict[str, str]) -> tuple[int, str, str, str]:
