@@ -69,15 +69,21 @@ def new_database(pytestconfig, tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def server(new_database, tmp_path_factory):
+def host(new_database, tmp_path_factory):
+    """This workspace keeps up the database that most tests share."""
+    with new_database(tmp_path_factory.mktemp("engine")) as workspace:
+        yield workspace
+
+
+@pytest.fixture(scope="session")
+def server(new_database, request):
     """Most tests share this database. The embedded engine is reached as any Neo4j server is."""
     if GIVEN_SERVER:
-        yield GIVEN_SERVER
-        return
-    with new_database(tmp_path_factory.mktemp("engine")) as host:
-        host.cypher("RETURN 1")
-        state = host.graph.engine.running()
-        yield host.graph.server or Server(state["uri"], "root", state["root"], "neo4j")
+        return GIVEN_SERVER
+    host = request.getfixturevalue("host")
+    host.cypher("RETURN 1")
+    state = host.graph.engine.running()
+    return host.graph.server or Server(state["uri"], "root", state["root"], "neo4j")
 
 
 @pytest.fixture

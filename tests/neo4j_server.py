@@ -38,7 +38,7 @@ class Neo4j:
     """The server keeps its data, address and password across restarts. `settings` are lines of neo4j.conf."""
 
     def __init__(self, home, version=VERSION, *, heap="2g", settings=()):
-        self._home = Path(home)
+        self.home = Path(home)
         self._java = [_JAVA, f"-Xmx{heap}", "-XX:+UseParallelGC", "-cp", f"{jars(version)}/*"]
         with socket.create_server(("127.0.0.1", 0)) as free:
             address = f"127.0.0.1:{free.getsockname()[1]}"
@@ -49,6 +49,7 @@ class Neo4j:
             "server.http.enabled": "false",
             "server.memory.pagecache.size": "1g",
             "db.tx_log.preallocate": "false",
+            "db.transaction.bookmark_ready_timeout": "2s",
             # These keep it from reporting to its makers, and from announcing itself on the network.
             "dbms.usage_report.enabled": "false",
             "dbms.fleet_manager.enabled": "false",
@@ -56,20 +57,20 @@ class Neo4j:
             "server.config.strict_validation.enabled": "false",  # 5.26 lacks the last two
             **dict(settings),
         }
-        (self._home / "conf").mkdir(parents=True)
-        (self._home / "conf/neo4j.conf").write_text("".join(f"{name}={value}\n" for name, value in lines.items()))
+        (self.home / "conf").mkdir(parents=True)
+        (self.home / "conf/neo4j.conf").write_text("".join(f"{name}={value}\n" for name, value in lines.items()))
         subprocess.run(
             [*self._java, "org.neo4j.cli.AdminTool", "dbms", "set-initial-password", self.server.password],
-            env=os.environ | {"NEO4J_HOME": str(self._home), "NEO4J_CONF": str(self._home / "conf")},
+            env=os.environ | {"NEO4J_HOME": str(self.home), "NEO4J_CONF": str(self.home / "conf")},
             check=True,
             capture_output=True,
         )
         self.process = None
 
     def start(self):
-        log = self._home / "logs/neo4j.log"
+        log = self.home / "logs/neo4j.log"
         log.unlink(missing_ok=True)
-        folders = [f"--home-dir={self._home}", f"--config-dir={self._home / 'conf'}"]
+        folders = [f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"]
         self.process = subprocess.Popen([*self._java, "org.neo4j.server.CommunityEntryPoint", *folders])
         deadline = time.monotonic() + 180
         while "Started." not in (said := log.read_text() if log.exists() else ""):
@@ -77,6 +78,10 @@ class Neo4j:
                 self.kill()
                 raise RuntimeError(f"Neo4j did not start. Releases from 2025 need Java 21 or later.\n{said}")
             time.sleep(0.1)
+
+    def stop(self):
+        self.process.terminate()
+        self.process.wait()
 
     def kill(self):
         self.process.kill()

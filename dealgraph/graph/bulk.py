@@ -147,6 +147,6 @@ def _send(graph: Graph, description: str, clause: str, rows: pl.DataFrame, sizes
         coming = pool.submit(batches[0].rows)
         for following in [*batches[1:], rows.clear()]:
             values, coming = coming.result(), pool.submit(following.rows)
-            graph.write(f"UNWIND $rows AS row {clause}", rows=values)
+            graph.write(f"UNWIND $rows AS row {clause}", once=True, rows=values)
             gc.collect(0)  # the driver's transaction is a cycle, which holds the batch
             advance(len(values))

@@ -5,8 +5,10 @@ import logging
 import os
 import threading
 import time
+import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -14,15 +16,41 @@ from typing import Any, TypeVar
 
 import neo4j
 from filelock import BaseFileLock
-from neo4j.exceptions import AuthError, DriverError, Neo4jError, ServiceUnavailable, SessionExpired
+from neo4j.exceptions import (
+    AuthError,
+    ConnectionAcquisitionTimeoutError,
+    DatabaseUnavailable,
+    DriverError,
+    IncompleteCommit,
+    Neo4jError,
+    ServiceUnavailable,
+    SessionExpired,
+)
 
-from dealgraph import interrupts
+from dealgraph import interrupts, progress
 from dealgraph.errors import DatabaseError
 from dealgraph.graph.engine import Engine, query_seconds
 from dealgraph.workspace import Workspace
 
 T = TypeVar("T")
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # or it prints each failure before it raises it
+
+SERVER_RETRY_SECONDS = 60.0  # enough for a restart, or for a cluster to elect a leader
+ENGINE_RETRY_SECONDS = 5.0
+CONNECT_SECONDS = 10.0
+QUERY_GRACE_SECONDS = 5.0  # past a query's time limit, for the database to stop it first
+
+_UNREACHABLE = (
+    ServiceUnavailable,
+    SessionExpired,
+    IncompleteCommit,
+    ConnectionAcquisitionTimeoutError,
+    DatabaseUnavailable,
+)
+_UNKNOWN_BOOKMARK = ("Neo.ClientError.Transaction.InvalidBookmark", "Neo.TransientError.Transaction.BookmarkTimeout")
+_MARK_WRITE = "MATCH (w:Workspace) SET w.last_write = $mark"
+# This takes the node's lock before it reads, so it waits for a commit that is still under way.
+_LAST_WRITE = "MATCH (w:Workspace) SET w.last_write = w.last_write RETURN w.last_write"
 
 
 class RefusedError(DatabaseError):
@@ -59,52 +87,65 @@ class Graph:
         self._database = server.database if server else "neo4j"
         self._shared: neo4j.Driver | None = None
         self._connecting = threading.RLock()
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # on a cluster, they keep reads behind writes
+        self._has_answered = False
+        self.read_retry_seconds = SERVER_RETRY_SECONDS  # how long a read waits for a server that has gone away
 
     def read(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
+        """Run a statement that only reads. It sees every earlier write of this `Graph`."""
+        return self._read(statement, parameters, neo4j.READ_ACCESS)
+
+    def read_from_leader(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
+        """Read where a cluster takes its writes, and so see those of other processes too. Later reads do as well."""
+        return self._read(statement, parameters, neo4j.WRITE_ACCESS)
+
+    def write(self, statement: str, *, once: bool = False, **parameters: Any) -> list[dict[str, Any]]:
+        """Run one statement in one transaction, and send it again if the connection is lost.
+
+        A connection can be lost after the commit, so a statement that is not safe to repeat needs `once`.
+        That leaves a mark on the workspace's node in the same transaction, which a second attempt looks for.
+        """
         _log(statement)
+        mark, may_be_committed = uuid.uuid4().hex, False
 
         def work(session: neo4j.Session) -> list[dict[str, Any]]:
-            return [dict(row) for row in session.run(statement, parameters)]
-
-        # Asking after the engine costs as much as a small read, and a read can safely be sent again.
-        engine = self._engine_state
-        try:
-            return self._session(work)
-        except DatabaseError as error:
-            self._follow_engine()
-            if not isinstance(error, UnreachableError) and (engine is None or engine == self._engine_state):
-                raise
-        return self._session(work)
-
-    def write(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
-        """Run one statement in one transaction."""
-        _log(statement)
-
-        def work(transaction: neo4j.ManagedTransaction) -> list[dict[str, Any]]:
-            return [dict(row) for row in transaction.run(statement, parameters)]
+            nonlocal may_be_committed
+            with session.begin_transaction() as transaction:
+                if once:
+                    if may_be_committed and transaction.run(_LAST_WRITE).value() == [mark]:
+                        return []
+                    transaction.run(_MARK_WRITE, mark=mark).consume()
+                rows = [dict(row) for row in transaction.run(statement, parameters)]
+                may_be_committed = True
+            return rows
 
         self._follow_engine()
-        return self._session(lambda session: session.execute_write(work), writes=True)
+        return self._run(work, neo4j.WRITE_ACCESS, SERVER_RETRY_SECONDS if self.server else ENGINE_RETRY_SECONDS)
 
     def read_untrusted(
         self, statement: str, parameters: Mapping[str, Any], limit: int
     ) -> tuple[list[str], list[neo4j.Record]]:
         """Run a user's statement as the reader, in a transaction that is never committed."""
         _log(statement)
+        seconds = query_seconds()
+
+        def work() -> tuple[list[str], list[neo4j.Record]]:
+            result = session.begin_transaction(timeout=seconds).run(statement, dict(parameters))
+            return list(result.keys()), list(islice(result, limit))
+
         with self._explained(), self._connect("reader") as driver:
-            session = driver.session(database=self._database, default_access_mode=neo4j.READ_ACCESS)
-            seconds, started = query_seconds(), time.monotonic()
+            session, started = self._session(driver, neo4j.READ_ACCESS), time.monotonic()
+            # Neither database can interrupt one long expression, so the wait has a deadline of its own.
+            answer = _in_thread(work)
             try:
-                result = session.begin_transaction(timeout=seconds).run(statement, dict(parameters))
-                return list(result.keys()), list(islice(result, limit))
-            except (Neo4jError, DriverError) as error:
+                return answer.result(seconds + QUERY_GRACE_SECONDS)
+            except (Neo4jError, DriverError, TimeoutError) as error:
                 if time.monotonic() - started < seconds:
                     raise
                 raise RefusedError(f"The query was stopped at its limit of {seconds:g} seconds.") from error
             finally:
                 driver.close()  # first: asked to discard the other rows, the embedded engine would compute them all
-                with suppress(DriverError):
-                    session.close()
+                answer.add_done_callback(lambda _: _close_quietly(session))
 
     def start_in_background(self) -> None:
         """Let the embedded engine start while other work goes on. The first statement reports any failure."""
@@ -122,14 +163,69 @@ class Graph:
             if self._lease:
                 self._lease.release()
             self._shared = self._lease = self._engine_state = None
+            self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # the embedded engine's files may be made anew
 
-    def _session(self, work: Callable[[neo4j.Session], T], *, writes: bool = False) -> T:
-        mode = neo4j.WRITE_ACCESS if writes else neo4j.READ_ACCESS
-        with self._explained():
-            driver = self._driver()
-            # Interrupted within a message, the driver's own clean-up fails, or waits for ever.
-            with interrupts.deferred(), driver.session(database=self._database, default_access_mode=mode) as session:
+    def _read(self, statement: str, parameters: dict[str, Any], mode: str) -> list[dict[str, Any]]:
+        _log(statement)
+
+        def work(session: neo4j.Session) -> list[dict[str, Any]]:
+            return [dict(row) for row in session.run(statement, parameters)]
+
+        if self.server:
+            return self._run(work, mode, self.read_retry_seconds)
+        # Asking after the engine costs as much as a small read, and a read can safely be sent again.
+        engine = self._engine_state
+        try:
+            return self._run(work, mode, 0)
+        except DatabaseError as error:
+            self._follow_engine()
+            if not isinstance(error, UnreachableError) and (engine is None or engine == self._engine_state):
+                raise
+        return self._run(work, mode, 0)
+
+    def _run(self, work: Callable[[neo4j.Session], T], mode: str, retry_seconds: float) -> T:
+        """Do `work`, and repeat it for `retry_seconds` after a failure that may pass.
+
+        A database is waited for only if it has answered since it was last given up, so a wrong address fails at once.
+        The driver's own retries would not do: they have one limit, hold back Ctrl-C, and stop at a lost commit.
+        """
+        deadline, pause = None, 0.05
+        with self._explained(), ExitStack() as waiting:
+            while True:
+                try:
+                    result = self._attempt(work, mode)
+                except (Neo4jError, DriverError) as error:
+                    if not (isinstance(error, _UNREACHABLE) or error.is_retryable()):
+                        raise
+                    if deadline is None and retry_seconds and (self._has_answered or _was_lost(error)):
+                        deadline = time.monotonic() + retry_seconds
+                        waiting.enter_context(progress.step("Waiting for the database"))
+                    if deadline is None or time.monotonic() > deadline:
+                        self._has_answered = False
+                        raise
+                    time.sleep(pause)
+                    pause = min(2 * pause, 2)
+                else:
+                    self._has_answered = True
+                    return result
+
+    def _attempt(self, work: Callable[[neo4j.Session], T], mode: str) -> T:
+        driver = self._driver()
+        # Interrupted within a message, the driver's own clean-up fails, or waits for ever.
+        with interrupts.deferred():
+            try:
+                with self._session(driver, mode) as session:
+                    return work(session)
+            except Neo4jError as error:
+                if error.code not in _UNKNOWN_BOOKMARK:
+                    raise
+            # The database was replaced or restored from a backup. Its leader has the latest that there is.
+            self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+            with self._session(driver, neo4j.WRITE_ACCESS) as session:
                 return work(session)
+
+    def _session(self, driver: neo4j.Driver, mode: str) -> neo4j.Session:
+        return driver.session(database=self._database, default_access_mode=mode, bookmark_manager=self._bookmarks)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -138,14 +234,14 @@ class Graph:
             yield
         except AuthError as error:
             raise DatabaseError(f"{where} refused the login. Check NEO4J_USERNAME and NEO4J_PASSWORD.") from error
+        except _UNREACHABLE as error:
+            cause = (error.message if isinstance(error, Neo4jError) else str(error)).splitlines()[0].rstrip(":.")
+            cause = "the connection was lost" if _was_lost(error) else cause
+            raise UnreachableError(f"Cannot reach {where}: {cause}. Nothing loaded is lost.") from error
         except Neo4jError as error:
             if not self.server:
                 self.engine.check_room()
             raise RefusedError(f"The database refused the statement: {error.message}") from error
-        except (ServiceUnavailable, SessionExpired) as error:
-            cause = str(error).splitlines()[0].rstrip(":")
-            cause = "the connection was lost" if "defunct" in cause else cause
-            raise UnreachableError(f"Cannot reach {where}: {cause}. Nothing loaded is lost.") from error
         except DriverError as error:
             raise DatabaseError(f"Cannot use {where}: {error}") from error
 
@@ -166,8 +262,8 @@ class Graph:
             return neo4j.GraphDatabase.driver(
                 server.uri,
                 auth=(server.username, server.password),
-                connection_timeout=10,
-                max_transaction_retry_time=5,
+                connection_timeout=CONNECT_SECONDS,
+                connection_acquisition_timeout=2 * CONNECT_SECONDS,
                 notifications_min_severity="OFF" if self.server else None,
             )
         except ValueError as error:
@@ -180,6 +276,30 @@ class Graph:
             state = self.engine.start()
             self._engine_state = self._engine_state or state
         return Server(state["uri"], account, state[account], "neo4j")
+
+
+def _was_lost(error: Exception) -> bool:
+    """Return whether a connection had been open. The driver tells that only in its message."""
+    return "defunct" in str(error)
+
+
+def _in_thread(work: Callable[[], T]) -> Future[T]:
+    """Start `work` in a thread that, unlike an executor's, never keeps the process from ending."""
+    outcome: Future[T] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(work())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return outcome
+
+
+def _close_quietly(session: neo4j.Session) -> None:
+    with suppress(DriverError):
+        session.close()
 
 
 def _log(statement: str) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from dealgraph.graph.connection import Graph
-from dealgraph.graph.queries import Row, plain
+from dealgraph.graph.queries import Row, plain_row
 
 
 def deals(graph: Graph, pairs: list[tuple[str, str]]) -> list[Row]:
@@ -14,7 +14,7 @@ def deals(graph: Graph, pairs: list[tuple[str, str]]) -> list[Row]:
         "e.price AS price, e.currency AS currency, e.origins AS origins",
         pairs=[list(pair) for pair in pairs],
     )
-    return [plain(row) for row in rows]
+    return [plain_row(row) for row in rows]
 
 
 def articles(graph: Graph, ids: list[str], most: int) -> list[Row]:
@@ -25,7 +25,7 @@ def articles(graph: Graph, ids: list[str], most: int) -> list[Row]:
         ids=ids,
         most=most,
     )
-    return [plain(row) for row in rows]
+    return [plain_row(row) for row in rows]
 
 
 def holdings(graph: Graph, companies: list[str], technologies: list[str], before: str) -> dict[str, Row]:

@@ -7,20 +7,17 @@ on a Neo4j server, whose READ mode allows both.
 import re
 
 from dealgraph.errors import InputError
+from dealgraph.graph import cypher_text
 
 MAX_CHARACTERS = 100_000
 
-_TOKEN = re.compile(
-    r"""(?P<skip> \s+ | //[^\r\n]* | /\*.*?\*/ )
-      | (?P<text> '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" )
-      | `(?P<quoted> (?:[^`]|``)* )`
-      | (?P<word> [^\W\d]\w* )
-      | (?P<other> \d+ | . )""",
-    re.VERBOSE | re.DOTALL,
-)
 _WRITES = {"create", "insert", "merge", "set", "remove", "delete", "drop", "foreach"}
-_ADMINISTERS = {"alter", "deallocate", "deny", "enable", "grant", "rename", "revoke", "start", "stop"}
+_FIRST_CLAUSES = {"match", "optional", "with", "unwind", "return", "call", "show", "finish", "let", "filter", "when"}
 _SHOWABLE = {"index", "indexes", "constraint", "constraints"}
+_INDEX_KINDS = {"all", "fulltext", "lookup", "point", "range", "text", "vector"}
+_CONSTRAINT_SUBJECTS = {"node", "rel", "relationship", "property"}
+_CONSTRAINT_KINDS = {"unique", "uniqueness", "exist", "existence", "key", "type"}
+_KINDS_TO_SHOW = _INDEX_KINDS | _CONSTRAINT_SUBJECTS | _CONSTRAINT_KINDS
 _PROCEDURES = {"db.labels", "db.relationshiptypes", "db.propertykeys", "db.schema.visualization"}
 _FUNCTION_NAMESPACES = {"date", "datetime", "localdatetime", "time", "localtime", "duration", "point", "coll"}
 
@@ -36,7 +33,7 @@ def check(statement: str) -> None:
 
 
 def _first_refused(statement: str) -> str | None:
-    matches = [match for match in _TOKEN.finditer(statement) if match.lastgroup != "skip"]
+    matches = cypher_text.tokens(statement)
     tokens = [(match["quoted"] or match[0]).lower() for match in matches] + ["", ""]
     at = after_call = 0
     while at < len(matches):
@@ -61,8 +58,32 @@ def _first_refused(statement: str) -> str | None:
         is_identifier = before in (":", "$") or after in (":", ",", ")", "")
         if (name in _WRITES or name in ("terminate", "use")) and not is_identifier:
             return name.upper()
-        if name == "show" and not is_identifier and after not in _SHOWABLE:
+        if name == "show" and not is_identifier and not _shows_schema(tokens, at):
             return "SHOW, but for indexes and constraints"
-        if first == 0 and name in _ADMINISTERS:
-            return name.upper()
+    starts = [0, *(at + 1 for at, token in enumerate(tokens) if token == ";" and tokens[at + 1] not in (";", ""))]
+    for start in starts:
+        if (clause := _first_clause(tokens, start)) not in _FIRST_CLAUSES:
+            return f"a query that starts with {clause.upper()}" if clause else "a query with no clause"
     return None
+
+
+def _shows_schema(tokens: list[str], at: int) -> bool:
+    """Return whether the words from `at`, which follow SHOW, ask for indexes or constraints."""
+    while tokens[at] in _KINDS_TO_SHOW:
+        at += 1
+    return tokens[at] in _SHOWABLE
+
+
+def _first_clause(tokens: list[str], at: int) -> str:
+    """Return the first word from `at` that is not part of a prefix such as `EXPLAIN CYPHER 5 runtime=slotted`."""
+    while True:
+        if tokens[at] in ("explain", "profile", "{"):
+            at += 1
+        elif tokens[at] == "cypher":
+            at += 1
+            while tokens[at].isdigit() or tokens[at] == ".":
+                at += 1
+            while tokens[at] and tokens[at + 1] == "=" and tokens[at + 2]:
+                at += 3
+        else:
+            return tokens[at]

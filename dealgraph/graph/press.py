@@ -25,7 +25,8 @@ def years_named(graph: Graph, company: str, before: date) -> set[int]:
 def features(graph: Graph, company: str) -> dict[str, Row]:
     """By the id of their yearly run. Of companies joined since the run, those of the one most in the news."""
     rows = graph.read(
-        "MATCH (:Company {id: $id})-[:HAS_FEATURES]->(f) RETURN properties(f) AS found ORDER BY f.articles", id=company
+        "MATCH (:Company {id: $id})-[:HAS_FEATURES]->(f) RETURN properties(f) AS found ORDER BY f.articles, f.id",
+        id=company,
     )
     return {row["found"]["run"]: row["found"] for row in rows}
 

@@ -1,5 +1,6 @@
 """The product's own questions to the graph. Values travel as parameters, never as text."""
 
+import math
 from typing import Any
 
 from neo4j.graph import Node, Path, Relationship
@@ -14,7 +15,7 @@ Row = dict[str, Any]
 
 
 def plain(value: Any) -> Any:
-    """A driver's value as dicts, lists and Python's own scalars."""
+    """Return a driver's value as dicts, lists and scalars. Keys are sorted, as each database has its own order."""
     match value:
         case Node():
             return {"labels": sorted(value.labels), **plain(dict(value))}
@@ -29,14 +30,19 @@ def plain(value: Any) -> Any:
         case Duration():
             return value.iso_format()
         case dict():
-            return {key: plain(item) for key, item in value.items()}
+            return {key: plain(value[key]) for key in sorted(value)}
         case list() | Point():
             return [plain(item) for item in value]
     return value
 
 
+def plain_row(row: Row) -> Row:
+    """Return the row with plain values, and its columns in their order."""
+    return {column: plain(value) for column, value in row.items()}
+
+
 def _rows(graph: Graph, statement: str, **parameters: Any) -> list[Row]:
-    return [plain(row) for row in graph.read(statement, **parameters)]
+    return [plain_row(row) for row in graph.read(statement, **parameters)]
 
 
 def profile(graph: Graph, company: str) -> Row:
@@ -48,7 +54,8 @@ def neighbours(graph: Graph, company: str, element: Element, *, outgoing: bool =
     """Each relationship of a kind at a company: its properties as `link`, and those of its other end as `other`."""
     arrow = f"-[e:{element.name}]->" if outgoing else f"<-[e:{element.name}]-"
     statement = f"MATCH (:Company {{id: $id}}){arrow}(o) RETURN collect([properties(e), properties(o)]) AS found"
-    return [{"link": link, "other": other} for link, other in _rows(graph, statement, id=company)[0]["found"]]
+    found = sorted(_rows(graph, statement, id=company)[0]["found"], key=lambda pair: (pair[1]["id"], pair[0]["digest"]))
+    return [{"link": link, "other": other} for link, other in found]
 
 
 def patents_by_year(graph: Graph, company: str) -> list[Row]:
@@ -70,13 +77,14 @@ def articles_by_year(graph: Graph, company: str) -> list[Row]:
 
 
 def technologies(graph: Graph, company: str, count: int) -> list[Row]:
-    return _rows(
-        graph,
-        "MATCH (:Company {id: $id})-[e:PATENTS_IN]->(t:Technology) "
-        "RETURN t.code AS code, sum(e.weight) AS weight ORDER BY weight DESC, code LIMIT $count",
+    """Return the company's `count` chief technologies, each with its `code` and `weight`."""
+    found = graph.read(
+        "MATCH (:Company {id: $id})-[e:PATENTS_IN]->(t:Technology) RETURN t.code AS code, collect(e.weight) AS weights",
         id=company,
-        count=count,
     )
+    # The last digit of a database's own sum depends on the order in which it keeps the rows.
+    rows = [{"code": row["code"], "weight": math.fsum(row["weights"])} for row in found]
+    return sorted(rows, key=lambda row: (-row["weight"], row["code"]))[:count]
 
 
 def forecasts(graph: Graph, run: str, companies: list[str]) -> dict[tuple[str, str], Row]:
@@ -84,7 +92,7 @@ def forecasts(graph: Graph, run: str, companies: list[str]) -> dict[tuple[str, s
     rows = _rows(
         graph,
         "UNWIND $ids AS id MATCH (c:Company {id: id})-[:HAS_FORECAST]->(f:Forecast) WHERE f.run = $run "
-        "RETURN id, properties(f) AS forecast ORDER BY f.value",
+        "RETURN id, properties(f) AS forecast ORDER BY f.value, f.id",
         ids=companies,
         run=run,
     )
@@ -92,9 +100,11 @@ def forecasts(graph: Graph, run: str, companies: list[str]) -> dict[tuple[str, s
 
 
 def excitations(graph: Graph, run: str, company: str | None, limit: int) -> list[Row]:
+    """Return the run's strongest EXCITES links: those to or from `company`, or without it those of the market."""
+    at_company = "MATCH (:Company {id: $id})-[e:EXCITES]-() WITH e, startNode(e) AS a, endNode(e) AS b"
     return _rows(
         graph,
-        "MATCH (a:Company)-[e:EXCITES]->(b:Company) WHERE e.run = $run AND ($id IS NULL OR a.id = $id OR b.id = $id) "
+        f"{at_company if company else 'MATCH (a:Company)-[e:EXCITES]->(b:Company)'} WHERE e.run = $run "
         "RETURN a.name AS source, a.id AS source_id, b.name AS excited, b.id AS excited_id, e.weight AS weight, "
         "e.deals AS deals ORDER BY deals DESC, source_id, excited_id LIMIT $limit",
         run=run,

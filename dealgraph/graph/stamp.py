@@ -26,8 +26,10 @@ class Stamp:
         return fingerprint([self.digests.get(name) for name in elements])
 
 
-def read(graph: Graph) -> Stamp:
-    rows = graph.read("MATCH (w:Workspace) RETURN w.owner AS owner, w.revision AS revision, w.digests AS digests")
+def read(graph: Graph, *, from_leader: bool = False) -> Stamp:
+    """Return the stamp. A writer asks the leader, because another server of a cluster may have an older one."""
+    ask = graph.read_from_leader if from_leader else graph.read
+    rows = ask("MATCH (w:Workspace) RETURN w.owner AS owner, w.revision AS revision, w.digests AS digests")
     if not rows:
         return Stamp()
     return Stamp(rows[0]["owner"], rows[0]["revision"], json.loads(rows[0]["digests"] or "{}"))
@@ -45,7 +47,7 @@ def write(graph: Graph, revision: str | None, digests: dict[str, str]) -> None:
 
 def claim(graph: Graph) -> Stamp:
     """Make an empty database this workspace's. Refuses one that is anybody else's."""
-    stamp = read(graph)
+    stamp = read(graph, from_leader=True)
     if stamp.owner is None:
         # Updating by difference would delete another program's nodes of the same label.
         if taken := [element.name for element in ELEMENTS if not element.ends and bulk.count(graph, element)]:

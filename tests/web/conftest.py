@@ -31,3 +31,14 @@ def fictional(new_database, tmp_path_factory):
 def client(fictional):
     with served(fictional, "--no-schedule") as client:
         yield client
+
+
+@pytest.fixture(scope="session")
+def names(fictional):
+    """These are the companies with the most facts of each kind, and a few others."""
+    busiest = (
+        "MATCH (c:Company)-[e]-() WHERE type(e) = $type RETURN c.name AS name, count(e) AS n ORDER BY n DESC, name"
+    )
+    kinds = ("ACQUIRED", "RAISED", "INVESTED_IN", "MENTIONS", "FILED", "REPORTED")
+    found = [name for kind in kinds for name in fictional.cypher(busiest, {"type": kind})["name"][:2]]
+    return list(dict.fromkeys([fiction.BUYER, fiction.TARGET, NASTY[-1], *found]))

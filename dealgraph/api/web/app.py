@@ -25,6 +25,7 @@ _STATUS = {InputError: 422, RefusedError: 422, CompanyNotFoundError: 404, Missin
 
 
 def create(graph: Graph, token: str | None = None) -> FastAPI:
+    graph.read_retry_seconds = 1  # while the database is away, a client is better served by a prompt 503
     app = FastAPI(
         title="dealgraph",
         summary="Who will buy whom, when, and why. Every route only reads.",

@@ -1,0 +1,47 @@
+"""What can be told from the text of a Cypher statement without running it."""
+
+import re
+
+_TOKEN = re.compile(
+    r"""(?P<skip> \s+ | //[^\r\n]* | /\*.*?\*/ )
+      | (?P<text> '(?:[^'\\]|\\.)*' | "(?:[^"\\]|\\.)*" )
+      | `(?P<quoted> (?:[^`]|``)* )`
+      | (?P<word> [^\W\d]\w* )
+      | (?P<other> \d+ | . )""",
+    re.VERBOSE | re.DOTALL,
+)
+_AFTER_COLUMNS = {"order", "skip", "offset", "limit", ";"}
+
+
+def tokens(statement: str) -> list[re.Match[str]]:
+    """Return the words, quoted names, strings and signs, without spaces and comments."""
+    return [match for match in _TOKEN.finditer(statement) if match.lastgroup != "skip"]
+
+
+def returned_columns(statement: str) -> list[str]:
+    """Return the column names of a valid statement's last RETURN. There are none for `RETURN *`."""
+    items: list[list[re.Match[str]]] = []
+    depth, in_return, before = 0, False, ""
+    for token in tokens(statement):
+        text = token[0].lower()
+        may_be_keyword = depth == 0 and before not in (".", "$", ":", ",", "as", "return")
+        if text == "return" and may_be_keyword:
+            items, in_return = [[]], True
+        elif text in _AFTER_COLUMNS and may_be_keyword:
+            in_return = False
+        elif in_return and text == "," and depth == 0:
+            items.append([])
+        elif in_return and (text, before, depth) != ("distinct", "return", 0):
+            items[-1].append(token)
+        depth += (text in ("(", "[", "{")) - (text in (")", "]", "}"))
+        before = text
+    names = [_column_name(item) for item in items if item]
+    return [] if "*" in names else names
+
+
+def _column_name(item: list[re.Match[str]]) -> str:
+    """Return the alias or the variable, or else the expression as it was typed."""
+    last = item[-1]
+    if len(item) == 1 or item[-2][0].lower() == "as":
+        return last["quoted"].replace("``", "`") if last["quoted"] else last[0]
+    return last.string[item[0].start() : last.end()]
