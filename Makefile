@@ -1,8 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 MODEL := en_core_web_sm
+# Some of the pinned versions have no wheels for Python 3.15. `make CONSTRAINTS=` installs the newest versions anywhere.
+CONSTRAINTS ?= $(shell $(PYTHON) -c "import sys; print('constraints.txt' if sys.version_info < (3, 15) else '')")
+INSTALL = $(BIN)/pip install --quiet --no-compile $(addprefix --constraint ,$(CONSTRAINTS))
 
-.PHONY: demo test test-neo4j faults wheel lint accuracy bench scale download-model conda-model
+.PHONY: demo test test-neo4j neo4j-jars faults constraints wheel lint accuracy bench scale download-model conda-model
 
 demo: .venv/model
 	$(BIN)/dealgraph demo
@@ -12,12 +15,21 @@ test: .venv/model
 	$(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) --dist loadfile --no-loadscope-reorder
 
 # It needs Maven, and Java 17 or later. Releases from 2025 need Java 21.
-test-neo4j: .venv/model
-	$(BIN)/python tests/neo4j_server.py $(NEO4J_VERSION)
+test-neo4j: .venv/model neo4j-jars
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --neo4j $(NEO4J_VERSION)
+
+neo4j-jars: .venv/installed
+	$(BIN)/python tests/neo4j_server.py $(NEO4J_VERSION)
 
 faults: .venv/model
 	$(BIN)/pytest tests/faults -m "long or not long"
+
+# This pins the newest versions that fit pyproject.toml, for every platform at once.
+constraints:
+	$(PYTHON) -m venv .tools/uv
+	.tools/uv/bin/pip install --quiet --upgrade uv
+	.tools/uv/bin/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --upgrade \
+		--no-annotate --custom-compile-command "make constraints" --quiet --output-file constraints.txt
 
 wheel: .venv/installed
 	$(BIN)/python .ci/check-wheel
@@ -32,15 +44,15 @@ accuracy: .venv/model
 	$(BIN)/python benchmarks/accuracy.py
 
 bench: .venv/model
-	$(BIN)/pip install --quiet --editable '.[bench]'
+	$(INSTALL) --editable '.[bench]'
 	set -e; for script in benchmarks/bench_*.py; do $(BIN)/python $$script; done
 
 scale: .venv/model
 	$(BIN)/python benchmarks/scale.py
 
-.venv/installed: pyproject.toml
+.venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(INSTALL) --editable '.[dev]'
 	touch $@
 
 # conda-forge has spaCy's model. Without micromamba, spaCy fetches it from GitHub.

@@ -6,6 +6,8 @@ services:
     environment:
       NEO4J_AUTH: "neo4j/${NEO4J_PASSWORD:?set NEO4J_PASSWORD to 8 or more characters}"
       NEO4J_server_memory_heap_max__size: 2G
+      # It should hold the store's files. The image's default is 512M.
+      NEO4J_server_memory_pagecache_size: "${DEALGRAPH_PAGE_CACHE:-2G}"
       NEO4J_dbms_security_allow__csv__import__from__file__urls: "false"
     ports:
       - 127.0.0.1:7474:7474

@@ -77,7 +77,10 @@ def host(new_database, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def server(new_database, request):
-    """Most tests share this database. The embedded engine is reached as any Neo4j server is."""
+    """Most tests share this database. The embedded engine is reached as any Neo4j server is.
+
+    It names `new_database`, because that is how `--neo4j` finds the tests that use a database.
+    """
     if GIVEN_SERVER:
         return GIVEN_SERVER
     host = request.getfixturevalue("host")

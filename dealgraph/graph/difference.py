@@ -11,11 +11,17 @@ from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import Element, Tables
 
 
-def _digested(element: Element, table: pl.DataFrame) -> pl.DataFrame:
+def with_digests(element: Element, table: pl.DataFrame) -> pl.DataFrame:
+    """Return the element's columns of the table, and a `digest` of each row."""
     rows = table.select(pl.col(name).cast(kind) for name, kind in element.columns.items())
     # Lists are hashed as text, so that their order counts.
     as_text = pl.col(pl.List(pl.String), pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join("\0")
     return rows.with_columns(digest=(rows.with_columns(as_text).hash_rows() // 2).cast(pl.Int64))
+
+
+def table_digest(rows: pl.DataFrame) -> str:
+    """Return the count and a hash of rows that have digests. Their order does not matter."""
+    return f"{rows.height}-{rows['digest'].reinterpret(signed=False).sum():x}"
 
 
 def update(graph: Graph, tables: Tables, revision: str | None = None) -> None:
@@ -24,8 +30,8 @@ def update(graph: Graph, tables: Tables, revision: str | None = None) -> None:
     revision = revision or before.revision
     wanted, digests = {}, {}
     for element, table in tables.items():
-        rows = _digested(element, table)
-        digest = f"{rows.height}-{rows['digest'].reinterpret(signed=False).sum():x}"
+        rows = with_digests(element, table)
+        digest = table_digest(rows)
         if before.digests.get(element.name) != digest:
             wanted[element], digests[element.name] = rows, digest
     if not wanted and revision == before.revision:
