@@ -8,8 +8,8 @@ from support import dump
 from dealgraph import DealGraph
 from dealgraph.graph import stamp
 
-UNORDERED = pytest.mark.xfail(reason="its rows come in the database's own order")
-ROUTES = [pytest.param(route, marks=[UNORDERED] if route in ("status", "links") else []) for route in questions([])]
+UNORDERED = pytest.mark.xfail(reason="its runs come in the database's own order")
+ROUTES = [pytest.param(route, marks=[UNORDERED] if route == "status" else []) for route in questions([])]
 
 
 def answer(client, route, arguments):
