@@ -1,18 +1,19 @@
 """A backup's files: copies of a workspace's, and last of all `backup.json`, which lists each with its checksum."""
 
-import hashlib
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path, PureWindowsPath
 
 from dealgraph import progress
 from dealgraph.errors import InputError
+from dealgraph.integrity import checksum
 from dealgraph.storage import fingerprint, flush, read_json, write_json
 from dealgraph.workspace import FORMAT
 
 INDEX = "backup.json"
+_UNFINISHED = ".exporting"  # is there while an export writes
 PARTS = ("dealgraph.toml", "backtests", "refreshes", "watch", "runs", "ledger")  # all else can be made again
 
 
@@ -22,21 +23,26 @@ class Backup:
     files: Mapping[str, str]  # the checksum of each, by its path in the workspace
 
     @classmethod
-    def write(cls, folder: Path, home: Path, names: Iterable[str], storage_format: int) -> "Backup":
-        """A failure leaves `folder` as it was."""
+    def write(cls, folder: Path, originals: Mapping[str, Path], storage_format: int) -> "Backup":
+        """Copy these files into an empty folder, or one in which an export was cut short. A failure leaves it empty."""
         existed = folder.exists()
-        if existed and (not folder.is_dir() or any(folder.iterdir())):
+        if existed and not (folder.is_dir() and _holds_only_this_export(folder, originals)):
             raise InputError(f"{folder} is not an empty folder. Name a new one.")
+        if (folder / INDEX).exists() and not (folder / _UNFINISHED).exists():  # the very same backup, finished
+            return cls.open(folder)
         folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        (folder / _UNFINISHED).touch()
         try:
-            files = _copy(home, folder, sorted(names))
+            _empty(folder)
+            files = _copy(originals, folder)
             made_at = datetime.now(UTC).isoformat(timespec="seconds")
             index = {"format": storage_format, "made_at": made_at, "checksum": fingerprint(files), "files": files}
             write_json(folder / INDEX, index)
         except BaseException:
-            for path in [folder / part for part in PARTS] if existed else [folder]:
-                _remove(path)
+            _empty(folder)
+            _remove(folder / _UNFINISHED if existed else folder)
             raise
+        (folder / _UNFINISHED).unlink()
         return cls(folder, files)
 
     @classmethod
@@ -70,7 +76,7 @@ class Backup:
         draft = home / ".importing"
         _remove(draft)
         try:
-            if _copy(self.folder, draft, list(self.files)) != self.files:
+            if _copy({name: self.folder / name for name in self.files}, draft) != self.files:
                 raise _damaged(self.folder, "it changed while it was read")
             for name in sorted(self.files, key=lambda name: name == "ledger/manifest.json"):
                 (home / name).parent.mkdir(parents=True, exist_ok=True)
@@ -79,11 +85,6 @@ class Backup:
             flush(home)
         finally:
             _remove(draft)
-
-
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def names_in(home: Path) -> list[str]:
@@ -98,16 +99,33 @@ def _belongs(name: str) -> bool:
     return bool(parts) and parts[0] in PARTS and ".." not in parts
 
 
-def _copy(source: Path, target: Path, names: list[str]) -> dict[str, str]:
+def _holds_only_this_export(folder: Path, originals: Mapping[str, Path]) -> bool:
+    """Return whether the folder holds an export that was cut short, or nothing but copies of these files."""
+    if (folder / _UNFINISHED).exists():
+        return True
+    found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if not path.is_dir()}
+    if found.pop(INDEX, None) and found.keys() != originals.keys():
+        return False
+    return all(name in originals and checksum(path) == checksum(originals[name]) for name, path in found.items())
+
+
+def _copy(originals: Mapping[str, Path], target: Path) -> dict[str, str]:
+    names = sorted(originals)
     with progress.step("Copying files", len(names)) as advance:
         for name in names:
             (target / name).parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-            shutil.copyfile(source / name, target / name)
+            shutil.copyfile(originals[name], target / name)
             flush(target / name)
             advance(1)
     for folder in {target / parent for name in names for parent in Path(name).parents}:
         flush(folder)
     return {name: checksum(target / name) for name in names}
+
+
+def _empty(folder: Path) -> None:
+    """Delete what an export wrote, and nothing else."""
+    for path in [folder / INDEX, *folder.glob(".*.tmp"), *(folder / part for part in PARTS)]:
+        _remove(path)
 
 
 def _remove(path: Path) -> None:

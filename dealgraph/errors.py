@@ -23,6 +23,10 @@ class MissingDataError(DealGraphError):
     """The workspace lacks the data or the run that an answer needs."""
 
 
+class DamageError(DealGraphError):
+    """A file of the workspace is missing, or is not as it was written."""
+
+
 class FitError(DealGraphError):
     """A model was fitted, but must not be published."""
 

@@ -65,3 +65,11 @@ def read_json(path: Path, default: Any = None) -> Any:
         return json.loads(path.read_bytes())
     except FileNotFoundError:
         return default
+
+
+def read_json_or(path: Path, default: Any) -> Any:
+    """Return a JSON file's value, or `default` if the file is missing or damaged."""
+    try:
+        return read_json(path, default)
+    except ValueError:
+        return default

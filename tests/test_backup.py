@@ -4,19 +4,18 @@ import errno
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from damaging import contents
 from support import cli_for, dump, single, wipe
 
 from dealgraph import DealGraph, DealGraphError, backup
+from dealgraph.graph import difference, stamp
 from dealgraph.storage import fingerprint
 
 FIXTURES = Path(__file__).parent / "fixtures"
 BACKUP = FIXTURES / "backup-2"
-
-
-def contents(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def answers(dg):
@@ -144,3 +143,41 @@ def test_an_import_or_export_cut_short_can_be_run_again(dg, tmp_path, monkeypatc
     assert not (tmp_path / "again").exists()
     dg.export(tmp_path / "again")
     assert backup.Backup.open(tmp_path / "again").files == backup.Backup.open(BACKUP).files
+
+
+@pytest.mark.parametrize("left", ["half a file", "all but the index", "everything"])
+def test_a_killed_export_is_finished_by_the_next(dg, tmp_path, monkeypatch, left):
+    dg.import_(BACKUP)
+    whole, folder = backup.Backup.open(BACKUP).files, tmp_path / "backup"
+    if left == "half a file":
+
+        def die(original, copy):
+            copy.write_bytes(original.read_bytes()[:9])
+            shutil.copytree(tmp_path / "dying", folder)
+            raise KeyboardInterrupt
+
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(backup, "shutil", SimpleNamespace(copyfile=die, rmtree=shutil.rmtree))
+            dg.export(tmp_path / "dying")
+    else:
+        dg.export(folder)
+        if left == "all but the index":
+            (folder / "backup.json").unlink()
+    dg.export(folder)
+    assert backup.Backup.open(folder).files == whole
+    assert {path.as_posix() for path in contents(folder)} == {*whole, "backup.json"}
+    dg.watch("Arvo")
+    with pytest.raises(DealGraphError, match="not an empty folder"):
+        dg.export(folder)
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_an_import_killed_while_it_fills_the_graph_is_finished_by_the_next(dg, monkeypatch, number):
+    def die(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(difference, "update", die)
+        dg.import_(FIXTURES / f"backup-{number}")
+    dg.import_(FIXTURES / f"backup-{number}")
+    assert stamp.read(dg.graph).counts["Source"] == 9

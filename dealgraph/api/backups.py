@@ -1,26 +1,41 @@
 """Backing a workspace up, and restoring it onto either database."""
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from dealgraph import backup
+from dealgraph import backup, integrity
+from dealgraph.api import damage
 from dealgraph.api.answer import Answer
 from dealgraph.backup import Backup
-from dealgraph.errors import DealGraphError, InputError, MissingDataError
+from dealgraph.errors import DamageError, InputError, MissingDataError
 from dealgraph.graph import runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.ingest import sync
 from dealgraph.ingest.ledger import Ledger
+from dealgraph.mirrored import SPARES
+from dealgraph.storage import read_json
 from dealgraph.workspace import Workspace
 
 
 def export(graph: Graph, folder: str | Path) -> Answer:
-    """Write a backup into a new or empty folder. It waits for other writers, and needs no database."""
+    """Write a backup into a new or empty folder. It waits for other writers, and needs no database.
+
+    A damaged ledger is refused. Any other damaged file is left out, with a note.
+    """
     workspace, target = graph.workspace, Path(folder).expanduser().resolve()
-    if any(target.is_relative_to(workspace.home / own) for own in (*backup.PARTS, "engine", "cache", "inbox")):
+    own_folders = (*backup.PARTS, SPARES, "engine", "cache", "inbox")
+    if any(target.is_relative_to(workspace.home / own) for own in own_folders):
         raise InputError(f"{target} is one of the workspace's own folders. Name one outside it.")
     with workspace.locked():
-        return _summary(Backup.write(target, workspace.home, _names(workspace), workspace.storage_format))
+        ledger = Ledger.open(workspace)
+        if not ledger.sources and not ledger.judgements:
+            raise MissingDataError(f"Nothing is loaded in {workspace.home}, so there is nothing to back up.")
+        ledger.require_intact()
+        found = damage.survey(workspace)
+        saved = Backup.write(target, _originals(ledger, {each.path for each in found}), workspace.storage_format)
+    return _summary(saved, [str(each) for each in found])
 
 
 def import_(graph: Graph, folder: str | Path, *, take_over: bool = False) -> Answer:
@@ -30,7 +45,9 @@ def import_(graph: Graph, folder: str | Path, *, take_over: bool = False) -> Ans
     """
     workspace, saved = graph.workspace, Backup.open(Path(folder).expanduser().resolve())
     with workspace.writing():
-        _refuse_unless_empty(workspace, saved)
+        restored_before = _has_ledger_of(workspace, saved)
+        if not restored_before:
+            _refuse_unless_empty(workspace, saved)
         if stamp.read(graph).owner in (None, workspace.id):
             stamp.claim(graph)
         elif take_over:
@@ -40,29 +57,40 @@ def import_(graph: Graph, folder: str | Path, *, take_over: bool = False) -> Ans
                 "The database holds another workspace's graph. Use an empty database or, if that workspace is "
                 "lost, replace its graph with --take-over."
             )
-        saved.restore(workspace.home)
+        if not restored_before:
+            workspace.manifest.write(workspace.manifest.empty)  # so that an import cut short leaves an empty ledger
+            saved.restore(workspace.home)
+            workspace.repair_mirrored_files()
         sync.bring_up_to_date(graph, Ledger.open(workspace))
-    return _summary(saved)
+    notes = ["The workspace has this backup's ledger already, so no file was copied."] if restored_before else []
+    return _summary(saved, notes)
 
 
-def _names(workspace: Workspace) -> list[str]:
-    """The files that count: a command that was killed may have left others in the ledger and the runs."""
-    ledger, current = Ledger.open(workspace), runs.stored(workspace)
-    if not ledger.sources and not ledger.judgements:
-        raise MissingDataError(f"Nothing is loaded in {workspace.home}, so there is nothing to back up.")
-    tables = [ledger.files(source) / f"{table}.parquet" for source in ledger.sources for table in source.tables]
-    shown, past = (
-        [runs.folder(workspace, part.id) for run in listed for part in run.parts]
-        for listed in (current, runs.past(workspace))
+def _originals(ledger: Ledger, damaged: set[Path]) -> dict[str, Path]:
+    """Return the files that count, by their names in a backup. A killed command may have left others."""
+    workspace = ledger.workspace
+    folders = set(map(ledger.files, ledger.versions))
+    with suppress(DamageError):
+        listed = (*runs.stored(workspace), *runs.past(workspace))
+        folders |= {runs.folder(workspace, part.id) for run in listed for part in run.parts}
+    paths = {name: workspace.home / name for name in backup.names_in(workspace.home)}
+    found = {
+        name: path
+        for name, path in paths.items()
+        if path not in damaged and (path.parent in folders or not name.startswith(("ledger/", "runs/")))
+    }
+    mirrored = (workspace.manifest, workspace.run_index, workspace.watchlist)
+    return found | {file.name: intact for file in mirrored if (intact := file.intact_copy())}
+
+
+def _has_ledger_of(workspace: Workspace, saved: Backup) -> bool:
+    """Return whether an import of this backup has got past the ledger, which it restores last."""
+    manifest = read_json(saved.folder / workspace.manifest.name, workspace.manifest.empty)
+    ours, theirs = (
+        (sorted((v.name, v.checksum, v.loaded_at, v.kept) for v in ledger.versions), list(ledger.judgements))
+        for ledger in (Ledger.open(workspace), Ledger.from_manifest(workspace, manifest))
     )
-    if lost := [path for path in tables if not path.exists()]:
-        raise DealGraphError(f"{lost[0]} is missing, so the backup would not be whole. Forget that source first.")
-    folders = {workspace.ledger, workspace.runs, *map(ledger.files, ledger.sources), *shown, *past}
-    return [
-        name
-        for name in backup.names_in(workspace.home)
-        if not name.startswith(("ledger/", "runs/")) or (workspace.home / name).parent in folders
-    ]
+    return ours == theirs
 
 
 def _refuse_unless_empty(workspace: Workspace, saved: Backup) -> None:
@@ -71,16 +99,18 @@ def _refuse_unless_empty(workspace: Workspace, saved: Backup) -> None:
     own = (
         name
         for name in backup.names_in(workspace.home)
-        if not name.startswith("refreshes/") and saved.files.get(name) != backup.checksum(workspace.home / name)
+        if not name.startswith(("refreshes/", workspace.manifest.name))
+        and saved.files.get(name) != integrity.checksum(workspace.home / name)
     )
     if held := "loaded data" if ledger.sources or ledger.judgements else next(own, None):
         raise InputError(f"{workspace.home} is not empty: it holds {held}. Pick a new workspace with --home.")
 
 
-def _summary(saved: Backup) -> Answer:
+def _summary(saved: Backup, notes: Sequence[str]) -> Answer:
     files, sizes = Counter[str](), Counter[str]()
     for name in saved.files:
         part = name.partition("/")[0]
         files[part] += 1
         sizes[part] += (saved.folder / name).stat().st_size
-    return Answer(("part", "files", "bytes"), [{"part": p, "files": files[p], "bytes": sizes[p]} for p in files])
+    rows = [{"part": part, "files": files[part], "bytes": sizes[part]} for part in files]
+    return Answer(("part", "files", "bytes"), rows, notes)

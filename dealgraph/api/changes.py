@@ -15,8 +15,9 @@ from dealgraph.api.watch_log import Record
 from dealgraph.errors import InputError
 from dealgraph.graph import novelty
 from dealgraph.graph.connection import Graph
+from dealgraph.integrity import opens
 from dealgraph.money import money
-from dealgraph.storage import read_json
+from dealgraph.storage import read_json, read_json_or
 
 COLUMNS = (
     *("company", "company_id", "list", "change", "other", "other_id", "rank", "previous_rank"),
@@ -49,19 +50,24 @@ def changes(graph: Graph, *, since: str = "7d") -> Answer:
         return Answer(COLUMNS, [], ["Nothing is loaded. `dealgraph ingest` files, or drop them in the server's inbox."])
     if not companies:
         return Answer(COLUMNS, [], ["The watchlist is empty. Add to it with `dealgraph watch NAME`."])
-    if not paths:
+    latest = next((path for path in reversed(paths) if opens(path)), None)
+    if not latest:
         return Answer(COLUMNS, [], ["No lists are recorded yet. `dealgraph refresh` makes the first."])
-    new, rows, waiting = read_json(paths[-1]), [], dict(companies)
+    new, rows, waiting = read_json(latest), [], dict(companies)
+    damaged = paths[paths.index(latest) + 1 :]
     # Each company is compared with the lists that it had at the start, or else with its first ones.
-    for path in paths[max(sum(path.stem <= start for path in paths) - 1, 0) : -1]:
-        old = read_json(path)
+    for path in paths[max(sum(path.stem <= start for path in paths) - 1, 0) : paths.index(latest)]:
+        if not (old := read_json_or(path, None)):
+            damaged.append(path)
+            continue
         covered = [waiting.pop(id_) for id_, company in list(waiting.items()) if _lists(old, company)]
-        rows += _compared(reading, covered, old, new, (path.stem, paths[-1].stem)) if covered else []
+        rows += _compared(reading, covered, old, new, (path.stem, latest.stem)) if covered else []
         if not waiting:
             break
     place = {id_: at for at, id_ in enumerate(companies)}
     rows.sort(key=lambda row: place[row["company_id"]])
-    return Answer(COLUMNS, rows, [] if rows else [f"Nobody has entered or left a watched list since {_said(since)}."])
+    notes = [] if rows else [f"Nobody has entered or left a watched list since {_said(since)}."]
+    return Answer(COLUMNS, rows, [*notes, *(f"{path} is damaged, and is left out." for path in damaged)])
 
 
 def _said(since: str) -> str:

@@ -23,6 +23,7 @@ from dealgraph.api import (
     querying,
     scoring,
     searching,
+    sources,
     surroundings,
     upkeep,
     watching,
@@ -70,8 +71,9 @@ class DealGraph:
         self.close()
 
     ingest = _method(loading.ingest)
-    forget = _method(loading.forget)
-    rebuild = _method(loading.rebuild)
+    forget = _method(sources.forget)
+    restore = _method(sources.restore)
+    rebuild = _method(sources.rebuild)
     export = _method(backups.export)
     import_ = _method(backups.import_)
     refresh = _method(scoring.refresh)

@@ -26,7 +26,7 @@ def odds(graph: Graph, name: str) -> Answer:
     made = [run for run in (*reversed(runs.past(workspace)), *runs.stored(workspace), *current) if run.job == job]
     rows = []
     for as_of, run in sorted({run.as_of: run for run in made}.items()):  # of a date's runs, the last counts
-        if (path := runs.folder(workspace, run.id) / f"{schema.FORECAST.name}.parquet").exists():
+        if path := runs.scores_file(workspace, run, schema.FORECAST):
             own = pl.scan_parquet(path, glob=False).filter(pl.col("id").is_in(list(kinds))).select("id", "value")
             found = {kinds[id_]: chance for id_, chance in own.drop_nulls().collect().sort("value").iter_rows()}
             rows += [

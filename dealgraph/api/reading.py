@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from dealgraph.api.lookup import Directory
-from dealgraph.errors import MissingDataError
+from dealgraph.errors import DamageError, MissingDataError
 from dealgraph.graph import runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.ingest import sync
@@ -47,18 +47,30 @@ class Reading:
     def run(self, job: str) -> runs.Run:
         if job not in self.current:
             raise MissingDataError(f"The {job} job has published no scores. Run `dealgraph refresh {job}`.")
-        return self.current[job]
+        # A graph that was filled from a damaged file lacks its scores, and would seem to have none.
+        run = self.current[job]
+        if self.has_files(run) and (damage := runs.damage(self.graph.workspace, run, thorough=False)):
+            raise DamageError(str(damage[0]))
+        return run
 
     def has_files(self, run: runs.Run | runs.Year) -> bool:
-        """False in a workspace that only reads another's graph."""
-        return runs.folder(self.graph.workspace, run.id).exists()
+        """Return False in a workspace that only reads another's graph."""
+        workspace = self.graph.workspace
+        return self.state.owner == workspace.id or runs.folder(workspace, run.id).exists()
 
     def files(self, run: runs.Run | runs.Year, name: str = "") -> Path:
-        """The run's folder, or the file `name` in it."""
+        """Return the run's folder, or the file `name` in it."""
         path = runs.folder(self.graph.workspace, run.id) / name
         if not path.exists():
+            self.require_intact_runs()
             raise MissingDataError("This needs the model's files, which are in the workspace that owns the graph.")
         return path
+
+    def require_intact_runs(self) -> None:
+        """Raise an error that names a damaged file of a current run, if there is one."""
+        for run in self.current.values():
+            if self.has_files(run) and (damage := runs.damage(self.graph.workspace, run)):
+                raise DamageError(str(damage[0]))
 
     def notes(self, run: runs.Run) -> list[str]:
         """What a reader of the run's scores should know."""

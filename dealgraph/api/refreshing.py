@@ -74,10 +74,12 @@ def _changed(order: "Order") -> list[str]:
 
 
 def _ingest(graph: Graph, order: "Order") -> Step:
+    from dealgraph.ingest.recording import CHANGED
+
     started, unsettled = time.perf_counter(), _changed(order)
     settled = [path for path in order.files if path not in unsettled]
     loaded = loading.ingest(graph, [*settled, *order.feeds])
-    new = [row for row in loaded.rows if row["status"] in ("loaded", "replaced", "extended")]
+    new = [row for row in loaded.rows if row["status"] in CHANGED]
     notes = [
         *loaded.errors,
         *(f"{row['source']}: {row['loaded']:,} rows of {row['kind']}." for row in new),

@@ -8,6 +8,7 @@ from typing import Concatenate, ParamSpec
 
 from dealgraph.api.answer import Answer
 from dealgraph.api.reading import KNOWN, Reading
+from dealgraph.errors import DealGraphError
 from dealgraph.graph import edition
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.edition import Edition
@@ -42,8 +43,10 @@ def steady(operation: Callable[Concatenate[Graph, P], Answer]) -> Callable[Conca
             token = KNOWN.set(start.reading)
             try:
                 found = operation(graph, *args, **kwargs)
-            except Exception:  # rows that vanish between two statements surface as any kind of error
+            except Exception as error:  # rows that vanish between two statements surface as any kind of error
                 if _stands(start, exactly=start is last):
+                    if not isinstance(error, DealGraphError):  # so does a damaged file
+                        start.reading.require_intact_runs()
                     raise
             else:
                 if _stands(start, exactly=start is last):
@@ -71,7 +74,7 @@ def _awaited(graph: Graph) -> tuple[Edition, bool]:
     deadline = time.monotonic() + PATIENCE_SECONDS
     while not (now := edition.read(graph)).whole:
         with graph.workspace.writing(wait=False) as nobody_writes:
-            if nobody_writes or time.monotonic() > deadline:
+            if nobody_writes or graph.workspace.read_only or time.monotonic() > deadline:
                 return now, nobody_writes
         time.sleep(0.1)
     return now, True

@@ -4,14 +4,15 @@ from datetime import UTC, datetime
 
 import polars as pl
 
-from dealgraph.api import filters
+from dealgraph.api import damage, filters
 from dealgraph.api.answer import Answer, Row
 from dealgraph.api.reading import Reading
-from dealgraph.errors import InputError
+from dealgraph.errors import DamageError, InputError
 from dealgraph.graph import copies, runs
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import COMPANY
 from dealgraph.ingest.ledger import Ledger
+from dealgraph.ingest.subsets import from_ranges
 from dealgraph.jobs import logbook
 from dealgraph.jobs.backtests import record
 
@@ -20,7 +21,23 @@ REFRESHES_SHOWN = 5
 
 
 def status(graph: Graph) -> Answer:
-    """The workspace, its sources and how well they join, and the current runs."""
+    """The workspace, its sources and how well they join, the current runs, and any damaged file."""
+    workspace = graph.workspace
+    _ = workspace.id
+    found = damage.survey(workspace)
+    try:
+        contents = _contents(graph)
+    except DamageError:
+        if not found:
+            raise
+        contents = Answer.of([{"section": "workspace", "home": str(workspace.home)}])
+    rows = [
+        {"section": "damage", "file": str(each.path), "problem": each.problem, "remedy": each.remedy} for each in found
+    ]
+    return Answer.of([*contents.rows, *rows], [*contents.notes, *map(str, found)])
+
+
+def _contents(graph: Graph) -> Answer:
     workspace = graph.workspace
     ledger, engine = Ledger.open(workspace), graph.engine.running()
     notes = [] if ledger.sources else ["Nothing is loaded. Start with `dealgraph ingest FILE`, or `dealgraph demo`."]
@@ -43,14 +60,19 @@ def status(graph: Graph) -> Answer:
         }
     ]
 
-    named = companies.select("id", "name", "facts", source="origins", alone=pl.col("origins").list.len() == 1)
-    named = named.explode("source").with_columns(pl.col("source").str.replace(r":\d+$", ""))
+    source_of = {version.name: source.name for source in ledger.sources for version in source.earlier}
+    sources = pl.col("origins").list.eval(pl.element().str.replace(r":\d+$", "").replace(source_of)).list.unique()
+    named = companies.select("id", "name", "facts", source=sources, alone=sources.list.len() == 1).explode("source")
     joins = named.group_by("source").agg(companies=pl.len(), joined=(~pl.col("alone")).mean().round(3))
     by_source = {row["source"]: row for row in joins.iter_rows(named=True)}
     for source in ledger.sources:
-        counts = {"kind": source.kind, "loaded": source.read - source.rejected, "rejected": source.rejected}
+        loaded = sum(version.counted_rows for version in source.versions)
+        counts = {"kind": source.kind, "loaded": loaded, "rejected": source.rejected}
         span = {"first": source.first, "last": source.last}
         rows.append({"section": "sources", "source": source.name, **counts, **span, **by_source.get(source.name, {})})
+    for version in (version for source in ledger.sources for version in source.earlier):
+        counts = {"kept": version.counted_rows, "removed": len(from_ranges(*version.removed.values()))}
+        rows.append({"section": "versions", "version": version.name, "loaded_at": version.loaded_at[:19], **counts})
     rows += [
         {"section": "runs", "job": run.job, "as_of": run.as_of, "live": run.live, "run": run.id} for run in current
     ]

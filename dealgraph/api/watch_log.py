@@ -13,20 +13,20 @@ from dealgraph.api import lists
 from dealgraph.api.answer import Row
 from dealgraph.api.lookup import Directory
 from dealgraph.api.reading import Reading
-from dealgraph.errors import CompanyNotFoundError, MissingDataError
+from dealgraph.errors import CompanyNotFoundError, DamageError, MissingDataError
 from dealgraph.graph import novelty
 from dealgraph.graph.connection import Graph
-from dealgraph.storage import fingerprint, read_json, replacing, write_json
+from dealgraph.integrity import opens
+from dealgraph.storage import fingerprint, read_json_or, replacing, write_json
 from dealgraph.workspace import Workspace
 
 TOP = 10
-RECORDS_KEPT = 1_000
 SIDES = {"buyers": "acquirer_id", "targets": "target_id"}
 Record = dict[str, Any]
 
 
 def watched(workspace: Workspace) -> list[str]:
-    return list(read_json(workspace.home / "watch/companies.json", []))
+    return list(workspace.watchlist.read())
 
 
 def today(directory: Directory, ids: list[str]) -> dict[str, Row]:
@@ -51,7 +51,7 @@ def record(graph: Graph) -> bool:
         return False
     reading, earlier, now = Reading.begin(graph), records(workspace), datetime.now(UTC)
     state = fingerprint([ids, sorted(run.id for run in reading.current.values()), reading.state.revision])
-    if earlier and read_json(earlier[-1])["state"] == state:
+    if earlier and read_json_or(earlier[-1], {}).get("state") == state:
         return False
     ids = list(dict.fromkeys(company["id"] for company in today(reading.directory, ids).values()))
     kept: Record = {"at": now.isoformat(), "state": state, "lists": {id_: {"buyers": [], "targets": []} for id_ in ids}}
@@ -62,6 +62,8 @@ def record(graph: Graph) -> bool:
             rows = getattr(lists, side)(graph, ids, top=TOP).rows if ids else []
         except MissingDataError:
             rows = []
+        except DamageError:  # lists that cannot be made have not changed
+            return False
         for row in rows:
             model = row["model"]
             if row.get("section", "ranked") == "ranked":
@@ -74,25 +76,26 @@ def record(graph: Graph) -> bool:
     if reading.state.inputs(run.reads) == run.inputs or not earlier:
         _note_new_facts(reading, stamp_of(now))
     write_json(workspace.home / f"watch/lists/{stamp_of(now)}.json", kept)
-    for old in earlier[:-RECORDS_KEPT]:
-        old.unlink()
     return True
 
 
 def known_facts(workspace: Workspace, element: str) -> pl.DataFrame:
     """Each fact's `key`, and as `seen` the first record that it stood behind."""
     path = workspace.home / f"watch/facts/{element}.parquet"
-    return pl.read_parquet(path.read_bytes()) if path.exists() else pl.DataFrame(schema={"key": str, "seen": str})
+    return pl.read_parquet(path.read_bytes()) if opens(path) else pl.DataFrame(schema={"key": str, "seen": str})
 
 
 def _note_new_facts(reading: Reading, seen: str) -> None:
     workspace = reading.graph.workspace
     folder = workspace.home / "watch/facts"
-    noted = read_json(folder / "digests.json", {})
+    noted = read_json_or(folder / "digests.json", {})
     for element in novelty.ELEMENTS:
-        if noted.get(element.name) != reading.state.digests.get(element.name):
+        path = folder / f"{element.name}.parquet"
+        # With no record of what was known, no fact can be called new.
+        first_seen = seen if opens(path) else ""
+        if not first_seen or noted.get(element.name) != reading.state.digests.get(element.name):
             keys = novelty.keys(reading.graph, element).unique().to_frame()
             known = keys.join(known_facts(workspace, element.name), on="key", how="left")
-            with replacing(folder / f"{element.name}.parquet") as draft:
-                known.with_columns(pl.col("seen").fill_null(seen)).write_parquet(draft)
+            with replacing(path) as draft:
+                known.with_columns(pl.col("seen").fill_null(first_seen)).write_parquet(draft)
     write_json(folder / "digests.json", reading.state.digests)

@@ -9,7 +9,6 @@ from dealgraph.api.watch_log import record, today, watched
 from dealgraph.errors import InputError
 from dealgraph.graph import queries
 from dealgraph.graph.connection import Graph
-from dealgraph.storage import write_json
 
 
 def watch(graph: Graph, names: Texts = (), *, remove: bool = False) -> Answer:
@@ -27,7 +26,7 @@ def watch(graph: Graph, names: Texts = (), *, remove: bool = False) -> Answer:
         before = [now[id_]["id"] if id_ in now else id_ for id_ in before]
         notes = [f"{name} was not on the watchlist." for id_, name in named.items() if remove and id_ not in before]
         after = [id_ for id_ in before if id_ not in named] if remove else [*before, *named]
-        write_json(graph.workspace.home / "watch/companies.json", list(dict.fromkeys(after)))
+        graph.workspace.watchlist.write(list(dict.fromkeys(after)))
         record(graph)
     listed = watchlist(graph)
     return Answer(listed.columns, listed.rows, [*notes, *listed.notes], errors)

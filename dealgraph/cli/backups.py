@@ -9,6 +9,7 @@ from dealgraph.cli.output import Format
 from dealgraph.cli.running import Form, Home, run
 
 app = Typer()
+TakeOver = Annotated[bool, Option("--take-over", help="Replace another workspace's graph on the Neo4j server.")]
 
 
 @app.command()
@@ -28,9 +29,7 @@ def export(
 def import_(
     context: Context,
     folder: Annotated[Path, Argument(metavar="DIR", help="What `export` wrote.")],
-    take_over: Annotated[
-        bool, Option("--take-over", help="Replace another workspace's graph on the Neo4j server.")
-    ] = False,
+    take_over: TakeOver = False,
     form: Form = Format.table,
     home: Home = None,
 ) -> None:

@@ -10,6 +10,7 @@ from dealgraph.cli.running import Cluster, Form, Home, pairs, run
 
 app = Typer()
 app.add_typer(backups.app)
+SourceName = Annotated[str, Argument(help="A source as `status` names it, or its file, folder or URL.")]
 
 
 @app.command()
@@ -26,7 +27,10 @@ def ingest(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show the kind, columns and first rejects; load nothing.")
     ] = False,
-    keep_old: Annotated[bool, Option("--keep-old", help="Keep what was loaded from the same path before.")] = False,
+    keep_old: Annotated[
+        bool, Option("--keep-old", help="Load a changed file as a new source, and leave the old one as it is.")
+    ] = False,
+    replace: Annotated[bool, Option("--replace", help="Remove the old rows that a changed file lacks.")] = False,
     cluster: Cluster = None,
     form: Form = Format.table,
     home: Home = None,
@@ -49,6 +53,7 @@ def ingest(
             encoding=encoding,
             dry_run=dry_run,
             keep_old=keep_old,
+            replace=replace,
             cluster=cluster,
         ),
         views.records if dry_run else views.loaded,
@@ -73,7 +78,7 @@ def refresh(
 
 @app.command()
 def status(context: Context, form: Form = Format.table, home: Home = None) -> None:
-    """Show the sources, how well they join, and the current runs."""
+    """Show the sources, how well they join, the current runs, and any damaged file."""
     from dealgraph.api import upkeep
 
     run(context, home, form, upkeep.status, views.status)
@@ -88,21 +93,32 @@ def stop(context: Context, form: Form = Format.table, home: Home = None) -> None
 
 
 @app.command()
-def rebuild(context: Context, form: Form = Format.table, home: Home = None) -> None:
+def rebuild(
+    context: Context, take_over: backups.TakeOver = False, form: Form = Format.table, home: Home = None
+) -> None:
     """Empty the graph and fill it again from the ledger."""
-    from dealgraph.api import loading
+    from dealgraph.api import sources
 
-    run(context, home, form, loading.rebuild)
+    run(context, home, form, lambda graph: sources.rebuild(graph, take_over=take_over))
 
 
 @app.command()
-def forget(
+def forget(context: Context, source: SourceName, form: Form = Format.table, home: Home = None) -> None:
+    """Remove a source as if it had never been loaded."""
+    from dealgraph.api import sources
+
+    run(context, home, form, lambda graph: sources.forget(graph, source))
+
+
+@app.command()
+def restore(
     context: Context,
-    source: Annotated[str, Argument(help="A source as `status` names it, or its file, folder or URL.")],
+    source: SourceName,
+    version: Annotated[int | None, Option(metavar="N", help="Load this earlier version of the file again.")] = None,
     form: Form = Format.table,
     home: Home = None,
 ) -> None:
-    """Remove a source as if it had never been loaded."""
-    from dealgraph.api import loading
+    """Bring back the rows that went when a file was loaded again."""
+    from dealgraph.api import sources
 
-    run(context, home, form, lambda graph: loading.forget(graph, source))
+    run(context, home, form, lambda graph: sources.restore(graph, source, version=version))

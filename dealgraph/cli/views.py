@@ -40,12 +40,16 @@ def company(answer: Answer) -> None:
 def status(answer: Answer) -> None:
     titles = {
         "sources": "Sources (joined: the share of its companies that another source has too)",
+        "versions": "Earlier versions of those files (kept: rows that still count; removed: see `dealgraph restore`)",
+        "damage": "Damaged files",
         "runs": "Current runs",
         "refreshes": "Latest refreshes",
         "unjoined": "Biggest companies that only one source has (see `dealgraph names review`)",
     }
     for rows in output.groups(answer.rows, "section"):
         fields = list(dict.fromkeys(name for row in rows for name in row))[1:]
+        if rows[0]["section"] == "damage":
+            fields.remove("remedy")  # the notes give it in full
         if title := titles.get(rows[0]["section"]):
             output.heading(title)
             output.table(rows, fields)

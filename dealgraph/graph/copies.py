@@ -30,7 +30,7 @@ def _opened(path: Path, element: Element, columns: Sequence[str]) -> pl.DataFram
     try:
         with path.open("rb") as file:
             return pl.read_parquet(file, columns=[*element.keys, *columns])
-    except FileNotFoundError:
+    except (OSError, pl.exceptions.PolarsError):  # missing or damaged: the graph has the rows
         return None
 
 

@@ -1,5 +1,6 @@
 """Starts, shares and stops a workspace's embedded engine."""
 
+import errno
 import os
 import shutil
 import signal
@@ -16,7 +17,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from dealgraph import progress
 from dealgraph.errors import DatabaseError
-from dealgraph.storage import read_json
+from dealgraph.storage import read_json_or, write_json
 
 # Names the data folder, so that a new pin starts empty and is refilled from the ledger.
 VERSION = "26.10.2"
@@ -35,6 +36,10 @@ def locked(path: Path) -> bool:
             return False
     except Timeout:
         return True
+    except OSError as error:
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS):
+            raise
+        return False  # on a read-only workspace nothing is at work
 
 
 class Engine:
@@ -46,13 +51,15 @@ class Engine:
         self.state = folder / "state.json"
         self.alive = folder / "alive.lock"
         self.log = folder / "engine.log"
+        self.passwords = self.data / "passwords.json"
+        self._sizes = folder / "sizes.json"
         self._updates = folder / "updates"
         self._leases = folder / "leases"
         self._control = FileLock(folder / "control.lock")
 
     def running(self) -> dict[str, Any] | None:
         """The address, passwords and process id of the engine, if it is up."""
-        state: dict[str, Any] | None = read_json(self.state)
+        state: dict[str, Any] | None = read_json_or(self.state, None)
         return state if state and locked(self.alive) else None
 
     def note_update(self) -> None:
@@ -67,6 +74,11 @@ class Engine:
         return None
 
     def lease(self) -> BaseFileLock:
+        if not all(os.access(path, os.W_OK) for path in (self.folder.parent, self.folder) if path.exists()):
+            raise DatabaseError(
+                f"The workspace {self.folder.parent} is read-only, and the embedded database has to write there. "
+                "`dealgraph export` it and `import` it into a folder of your own, or use a Neo4j server."
+            )
         self.folder.mkdir(exist_ok=True, mode=0o700)
         self._leases.mkdir(exist_ok=True)
         lease = FileLock(self._leases / uuid.uuid4().hex, thread_local=False)
@@ -88,6 +100,8 @@ class Engine:
             with progress.step("Starting the graph database"):
                 # An engine with no state file is closing, or was started by a command that got killed.
                 deadline = time.monotonic() + PATIENCE_SECONDS
+                if self.state.exists() and not read_json_or(self.state, None):
+                    self.state.unlink(missing_ok=True)  # its address is lost, so it is asked to stop
                 while locked(self.alive) and time.monotonic() < deadline:
                     if state := self.running():
                         return state
@@ -119,6 +133,22 @@ class Engine:
             "If its files are damaged, `dealgraph rebuild` makes them again from the ledger."
         )
 
+    def note_clean_stop(self) -> None:
+        """Record the sizes of the data files, which nothing should change until the next start."""
+        write_json(self._sizes, self._data_sizes())
+
+    def erase_if_damaged(self) -> None:
+        """Call it before the engine opens its files. The next command fills an erased database from the ledger."""
+        at_last_stop = read_json_or(self._sizes, None)
+        changed = at_last_stop is not None and at_last_stop != self._data_sizes()
+        if self.data.exists() and (changed or not read_json_or(self.passwords, None)):
+            self._erase_data()
+        self._sizes.unlink(missing_ok=True)
+
+    def _data_sizes(self) -> dict[str, int]:
+        files = (path for part in ("config", "databases") for path in (self.data / part).rglob("*") if path.is_file())
+        return {path.relative_to(self.data).as_posix(): path.stat().st_size for path in files}
+
     def check_room(self) -> None:
         """Call it after a failure: the engine does not tell its clients that the disk is full."""
         if shutil.disk_usage(self.folder).free < FULL_BYTES:
@@ -142,6 +172,9 @@ class Engine:
     def erase(self) -> None:
         with self._control:
             self.stop()
-            for data in self.folder.glob("data-*"):
-                shutil.rmtree(data)
-                self.note_update()
+            self._erase_data()
+
+    def _erase_data(self) -> None:
+        for data in self.folder.glob("data-*"):
+            shutil.rmtree(data)
+            self.note_update()

@@ -59,10 +59,11 @@ def _free_ports() -> tuple[int, int]:
 def _start(engine: Engine) -> Any:
     from arcadedb_embedded.server import ArcadeDBServer
 
-    passwords = read_json(engine.data / "passwords.json")
+    engine.erase_if_damaged()
+    passwords = read_json(engine.passwords)
     if passwords is None:
         passwords = {"root": secrets.token_hex(16), "reader": secrets.token_hex(16)}
-        write_json(engine.data / "passwords.json", passwords)
+        write_json(engine.passwords, passwords)
     write_json(engine.data / "config/server-groups.json", {"version": 2, "databases": {"*": {"groups": GROUPS}}})
     http_port, bolt_port = _free_ports()
     server = ArcadeDBServer(
@@ -121,6 +122,8 @@ def main(folder: Path) -> None:
             closing = threading.Thread(target=server.stop, daemon=True)
             closing.start()
             closing.join(30)
+            if not closing.is_alive() and engine.data.exists():
+                engine.note_clean_stop()
             status = 0
         except BaseException:
             traceback.print_exc()

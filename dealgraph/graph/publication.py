@@ -1,13 +1,12 @@
 """How a run's scores reach the graph without ever showing half."""
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 import polars as pl
 
 from dealgraph.graph import difference
 from dealgraph.graph.connection import Graph
-from dealgraph.graph.runs import Run, Year, folder, past, record, stored
+from dealgraph.graph.runs import Run, record, scores_file, stored
 from dealgraph.graph.schema import COMPANY, RUN, SCORES, Element
 from dealgraph.workspace import Workspace
 
@@ -22,10 +21,6 @@ def _run_nodes(runs: Sequence[Run], shown: Sequence[Run]) -> pl.DataFrame:
     return pl.DataFrame(list(rows.values()), schema=RUN.columns)
 
 
-def _file(workspace: Workspace, part: Run | Year, element: Element) -> Path:
-    return folder(workspace, part.id) / f"{element.name}.parquet"
-
-
 def tables(
     workspace: Workspace, runs: Sequence[Run], companies: pl.DataFrame, elements: Iterable[Element] = SCORES
 ) -> dict[Element, pl.DataFrame]:
@@ -35,7 +30,7 @@ def tables(
     for element in elements:
         frames = [element.empty()]
         for part in {part.id: part for run in runs for part in run.parts}.values():
-            if (path := _file(workspace, part, element)).exists():
+            if path := scores_file(workspace, part, element):
                 scores = pl.read_parquet(path, glob=False).with_columns(run=pl.lit(part.id), as_of=part.as_of)
                 frames.append(scores.cast({k: v for k, v in element.columns.items() if k in scores.columns}))
         rows = pl.concat(frames, how="diagonal_relaxed").select(*element.columns)  # what a job leaves out is null
@@ -56,11 +51,21 @@ def publish(graph: Graph, run: Run, companies: pl.DataFrame) -> None:
     workspace = graph.workspace
     before = stored(workspace)
     after = [run, *(other for other in before if other.job != run.job)]
-    both = [run, *(other for other in before if other != run)]
+    both = [run, *(other for other in before if other.id != run.id)]
     own = [part for each in both if each.job == run.job for part in each.parts]
-    touched = [element for element in SCORES if any(_file(workspace, part, element).exists() for part in own)]
+    touched = [element for element in SCORES if any(scores_file(workspace, part, element) for part in own)]
+    shown = [run if other.id == run.id else other for other in before]  # a damaged run is replaced by itself
 
-    difference.update(graph, tables(workspace, both, companies, touched) | {RUN: _run_nodes(both, before)})
-    record(workspace, after, [other for other in [*before, *past(workspace)] if other.id not in {r.id for r in after}])
+    difference.update(graph, tables(workspace, both, companies, touched) | {RUN: _run_nodes(both, shown)})
+    record(workspace, after)
     difference.update(graph, {RUN: _run_nodes(both, after)})
     difference.update(graph, tables(workspace, after, companies, touched))
+
+
+def retire(graph: Graph, job: str, companies: pl.DataFrame) -> None:
+    """Make a job's current run a past one, with no successor."""
+    before = stored(graph.workspace)
+    after = [run for run in before if run.job != job]
+    record(graph.workspace, after)
+    difference.update(graph, {RUN: _run_nodes(before, after)})
+    difference.update(graph, tables(graph.workspace, after, companies))

@@ -1,20 +1,21 @@
 """Runs: their files in the workspace, and which of them are current."""
 
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from datetime import date
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from dealgraph import integrity
+from dealgraph.errors import InputError
 from dealgraph.graph.connection import Graph
-from dealgraph.graph.schema import SCORES, Tables
-from dealgraph.storage import flush, read_json, write_json
+from dealgraph.graph.schema import SCORES, Element, Tables
+from dealgraph.integrity import Damage
 from dealgraph.workspace import Workspace
 
-PAST_RUNS = 100  # of each job
+_SCORE_FILES = {f"{element.name}.parquet" for element in SCORES}
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def _listed(workspace: Workspace, which: str) -> list[Run]:
     def dated(fields: dict[str, Any]) -> dict[str, Any]:
         return {**fields, "as_of": date.fromisoformat(fields["as_of"])}
 
-    runs = read_json(workspace.runs / "index.json", {}).get(which, [])
+    runs = workspace.run_index.read().get(which, [])
     return [Run(**dated(run | {"years": [Year(**dated(year)) for year in run.get("years", [])]})) for run in runs]
 
 
@@ -85,34 +86,76 @@ def current(graph: Graph) -> dict[str, Run]:
 
 def save(workspace: Workspace, run_id: str, scores: Tables, save_model: Callable[[Path], None]) -> None:
     """Write the files of a run, or of one of its years."""
-    files = folder(workspace, run_id)
-    # A past run may have the same id, and its files must stay whole whatever happens here.
-    files.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=workspace.runs) as name:
-        draft = Path(name)
+    with integrity.sealing(folder(workspace, run_id)) as draft:
         save_model(draft)
         for element, rows in scores.items():
             rows.write_parquet(draft / f"{element.name}.parquet")
-        for path in list(draft.iterdir()):
-            flush(path)
-            path.replace(files / path.name)
-    flush(files)
 
 
-def record(workspace: Workspace, runs: Sequence[Run], history: Sequence[Run]) -> None:
-    """Name the current and the past runs, and delete every file that neither needs."""
-    place = {run.id: [r.job for r in history[:at]].count(run.job) for at, run in enumerate(history)}
-    history = [run for run in history if place[run.id] < PAST_RUNS]
-    write_json(workspace.runs / "index.json", {"current": list(map(asdict, runs)), "past": list(map(asdict, history))})
-    open_to_readers = [*runs, *(run for run in history if not place[run.id])]
-    kept = {run.id for run in history} | {part.id for run in open_to_readers for part in run.parts}
-    for path in workspace.runs.iterdir():
-        if path.is_dir() and path.name not in kept:
-            shutil.rmtree(path)
-        elif place.get(path.name):  # the run just replaced keeps its model, which a reader may be about to open
-            for file in path.iterdir():
-                if file.stem not in {element.name for element in SCORES}:
-                    file.unlink()
+def scores_file(workspace: Workspace, part: Run | Year, element: Element) -> Path | None:
+    """Return the file with a run's scores of one kind, unless it has none or the file is damaged."""
+    path = folder(workspace, part.id) / f"{element.name}.parquet"
+    return path if integrity.is_intact(path) else None
+
+
+def damage(workspace: Workspace, run: Run, *, thorough: bool = True) -> list[Damage]:
+    """Check the files of a current run and of its years."""
+    command = f"dealgraph refresh {run.job}" if run.live else f"dealgraph refresh {run.job} --as-of {run.as_of}"
+    return [
+        Damage(path, f"`{command}` makes it again.")
+        for part in run.parts
+        for path in integrity.damaged_files(folder(workspace, part.id), thorough=thorough)
+    ]
+
+
+def damage_to_history(workspace: Workspace) -> list[Damage]:
+    """Check the sizes of the past runs' scores. Before storage format 3, a past run did not keep its years."""
+    return [
+        Damage(path, f"It held {run.job} scores of {run.as_of}, which histories leave out. A backup may have it.")
+        for run in past(workspace)
+        for path in integrity.damaged_files(folder(workspace, run.id), thorough=False)
+        if path.name in (*_SCORE_FILES, run.id)
+    ]
+
+
+def record(workspace: Workspace, runs: Sequence[Run]) -> None:
+    """Make these the current runs. Those that they replace join the past ones, which keep their scores."""
+    before, past_before = stored(workspace), past(workspace)
+    current_ids = {run.id for run in runs}
+    history = [run for run in (*before, *past_before) if run.id not in current_ids]
+    if (limit := _past_runs_to_keep(workspace)) is not None:
+        history = _latest_of_each_job(history, limit)
+    workspace.run_index.write({"current": list(map(asdict, runs)), "past": list(map(asdict, history))})
+
+    for dropped in _part_ids([*before, *past_before]) - _part_ids([*runs, *history]):
+        shutil.rmtree(folder(workspace, dropped), ignore_errors=True)
+    # The run just replaced keeps its model, which a reader may be about to open.
+    had_models = _part_ids([*before, *_latest_of_each_job(past_before, 1)])
+    for run_id in had_models - _part_ids([*runs, *_latest_of_each_job(history, 1)]):
+        model = {path.name for path in folder(workspace, run_id).glob("*")} - _SCORE_FILES - {integrity.SEAL}
+        integrity.delete_sealed(folder(workspace, run_id), model)
+
+
+def _past_runs_to_keep(workspace: Workspace) -> int | None:
+    match workspace.settings().get("history", {}):
+        case {"past_runs": int(limit), **others} if limit > 0 and not others:
+            return limit
+        case dict(given) if not given:
+            return None
+    raise InputError("dealgraph.toml: [history] has one setting, past_runs, which takes a number from 1.")
+
+
+def _latest_of_each_job(history: Sequence[Run], count: int) -> list[Run]:
+    seen, latest = Counter[str](), []
+    for run in history:
+        seen[run.job] += 1
+        if seen[run.job] <= count:
+            latest.append(run)
+    return latest
+
+
+def _part_ids(runs: Sequence[Run]) -> set[str]:
+    return {part.id for run in runs for part in run.parts}
 
 
 def nodes(graph: Graph) -> list[tuple[str, bool]]:

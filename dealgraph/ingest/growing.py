@@ -8,11 +8,14 @@ import polars as pl
 from dealgraph.ingest.ledger import Ledger, Source
 from dealgraph.ingest.options import ReadOptions
 from dealgraph.ingest.reader import Parsed
-from dealgraph.storage import fingerprint, read_json, write_json
+from dealgraph.storage import fingerprint, read_json_or, write_json
 
 
-def merged(ledger: Ledger, old: Source, parsed: Parsed) -> Parsed | None:
-    """`parsed` with the stories loaded before, or None if it adds none. A changed file replaces its story."""
+def merged(ledger: Ledger, old: Source, parsed: Parsed) -> tuple[Parsed, bool] | None:
+    """Return `parsed` with the stories loaded before, and whether all of those are still there; None if it adds none.
+
+    The story of a file that has changed gives way to the new one.
+    """
     before, now = ledger.scan(old, "articles").collect(), parsed.rows["articles"]
     # A feed may move an entry's date whenever it is touched.
     key = ["article", "digest", "file", *["date"] * before["file"].is_not_null().any()]
@@ -20,9 +23,22 @@ def merged(ledger: Ledger, old: Source, parsed: Parsed) -> Parsed | None:
     if new.is_empty():
         return None
     new = new.with_columns(row=pl.int_range(1, pl.len() + 1) + before["row"].max())
-    articles = pl.concat([before.join(new, on="file", how="anti", maintain_order="left"), new])
+    still_there = before.join(new, on="file", how="anti", maintain_order="left")
     notes = [*parsed.notes, f"{new.height:,} of its stories are new or changed."]
-    return replace(parsed, rows={"articles": articles}, read=articles.height + parsed.rejects.height, notes=notes)
+    return _holding(replace(parsed, notes=notes), pl.concat([still_there, new])), still_there.height == before.height
+
+
+def salvaged(ledger: Ledger, old: Source, parsed: Parsed) -> Parsed:
+    """Return the stories of a damaged source, from what is left of it and from `parsed`."""
+    if ledger.is_intact(old, "articles.parquet"):
+        return _holding(parsed, ledger.scan(old, "articles").collect())
+    if parsed.rows["articles"].height < old.counted_rows:  # some have since dropped out of the feed or the folder
+        ledger.require_intact()
+    return parsed
+
+
+def _holding(parsed: Parsed, articles: pl.DataFrame) -> Parsed:
+    return replace(parsed, rows={"articles": articles}, read=articles.height + parsed.rejects.height)
 
 
 def checksum(place: str, parsed: Parsed) -> str:
@@ -42,15 +58,15 @@ class Marks:
     """What tells, without reading them, that a source's files or feed have not changed. Losing it costs only time."""
 
     def __init__(self, ledger: Ledger, place: str, options: ReadOptions) -> None:
-        self._file = ledger.folder.parent / "cache" / f"marks-{fingerprint(place)}.json"
+        self._file = ledger.workspace.cache / f"marks-{fingerprint(place)}.json"
+        self._ledger = ledger
         self._options = asdict(options)
 
     def read(self, source: Source | None) -> dict[str, str]:
-        try:
-            stored = read_json(self._file, {})
-        except ValueError:
+        if not source or self._ledger.damaged_files(source):
             return {}
-        return stored["marks"] if source and stored.get("of") == fingerprint([source.checksum, self._options]) else {}
+        stored = read_json_or(self._file, {})
+        return stored["marks"] if stored.get("of") == fingerprint([source.checksum, self._options]) else {}
 
     def write(self, source: Source, marks: dict[str, str]) -> None:
         if marks != self.read(source):

@@ -4,28 +4,35 @@
 """
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from dealgraph.errors import DealGraphError
+from dealgraph import integrity
+from dealgraph.errors import DamageError
+from dealgraph.ingest import subsets
 from dealgraph.ingest.keys import SEPARATOR
 from dealgraph.ingest.tables import ORIGIN, PARTY_COLUMNS, SCHEMAS, Rows
+from dealgraph.integrity import Damage
 from dealgraph.spreadsheet import as_csv
-from dealgraph.storage import fingerprint, flush, read_json, write_json
+from dealgraph.storage import fingerprint
 from dealgraph.workspace import Workspace
 
 # Raise it when the same ledger gives another graph than before, so that existing graphs are brought up to date.
 DERIVATION = 3
 # Raise it when the same text gives other spans than before, so that stored stories are tagged again.
 TAGGING = 1
+_INSIDE = "./"  # starts a stored path that lies within the workspace, and so moves with it
 
 
 @dataclass(frozen=True)
 class Source:
+    """A file as it was last loaded. The files that it had replaced are its `earlier` versions, of the same class."""
+
     name: str
     path: str
     part: str  # the member of a zip, the sheet of a workbook, or both
@@ -36,10 +43,33 @@ class Source:
     read: int
     rejected: int
     tables: list[str]
-    first: str | None  # the dates of its first and last facts
+    first: str | None  # the dates of the first and last facts that count, those of earlier versions included
     last: str | None
     copies: list[str] = field(default_factory=list)  # other paths from which the same content was loaded
     tagging: int = 0  # for news: the `TAGGING` that its spans date from
+    version: int = 1
+    id_scope: str | None = None  # versions with the same scope mean the same by an id; the default is the name
+    earlier: list["Source"] = field(default_factory=list)  # the oldest first
+    kept: str | None = None  # for an earlier version: the ranges of its rows that still count
+    removed: dict[str, str] = field(default_factory=dict)  # and of those that went, by the version that removed them
+
+    @property
+    def versions(self) -> list["Source"]:
+        return [*self.earlier, self]
+
+    @property
+    def version_name(self) -> str:
+        """The name of this version alone, which it bears once another follows it."""
+        return f"{self.name} (version {self.version})" if self.kept is None else self.name
+
+    @property
+    def scope(self) -> str:
+        return self.id_scope or self.name
+
+    @property
+    def counted_rows(self) -> int:
+        """The number of this version's rows that count."""
+        return self.read - self.rejected if self.kept is None else len(subsets.from_ranges(self.kept))
 
 
 @dataclass(frozen=True)
@@ -55,113 +85,189 @@ class Judgement:
 
 @dataclass(frozen=True)
 class Ledger:
-    folder: Path
+    workspace: Workspace
     sources: Sequence[Source]
     judgements: Sequence[Judgement]
 
     @classmethod
     def open(cls, workspace: Workspace) -> "Ledger":
         _ = workspace.id
-        manifest = read_json(workspace.ledger / "manifest.json", {"sources": [], "judgements": []})
-        sources = [Source(**source) for source in manifest["sources"]]
-        return cls(workspace.ledger, sources, [Judgement(**judgement) for judgement in manifest["judgements"]])
+        return cls.from_manifest(workspace, workspace.manifest.read())
+
+    @classmethod
+    def from_manifest(cls, workspace: Workspace, manifest: Mapping[str, Any]) -> "Ledger":
+        def absolute(path: str) -> str:
+            return str(workspace.home / path) if path.startswith(_INSIDE) else path
+
+        def source(stored: dict[str, Any]) -> Source:
+            fields: dict[str, Any] = stored | {
+                "path": absolute(stored["path"]),
+                "copies": [*map(absolute, stored.get("copies", []))],
+                "earlier": [*map(source, stored.get("earlier", []))],
+            }
+            return Source(**fields)
+
+        judgements = [Judgement(**judgement) for judgement in manifest["judgements"]]
+        return cls(workspace, [*map(source, manifest["sources"])], judgements)
 
     def _manifest(self) -> dict[str, Any]:
+        home = str(self.workspace.home)
+
+        def portable(path: str) -> str:
+            inside = path.startswith(home) and Path(path).is_relative_to(home)
+            return _INSIDE + Path(path).relative_to(home).as_posix() if inside else path
+
+        def stored(source: Source) -> dict[str, Any]:
+            paths = {"path": portable(source.path), "copies": [*map(portable, source.copies)]}
+            return vars(source) | paths | {"earlier": [*map(stored, source.earlier)]}
+
         return {
-            "sources": [asdict(source) for source in sorted(self.sources, key=lambda source: source.name)],
+            "sources": [stored(source) for source in sorted(self.sources, key=lambda source: source.name)],
             "judgements": [asdict(judgement) for judgement in self.judgements],
         }
 
     @property
-    def revision(self) -> str:
-        return fingerprint(
-            [
-                DERIVATION,
-                sorted((s.name, s.checksum, s.loaded_at, s.tagging) for s in self.sources),
-                self._manifest()["judgements"],
-            ]
-        )
+    def versions(self) -> list[Source]:
+        return [version for source in self.sources for version in source.versions]
 
-    def files(self, source: Source) -> Path:
-        return self.folder / (f"{source.checksum}-{source.tagging}" if source.tagging else source.checksum)
+    @property
+    def revision(self) -> str:
+        versions = sorted((v.name, v.checksum, v.loaded_at, v.tagging, v.kept) for v in self.versions)
+        return fingerprint([DERIVATION, versions, [asdict(judgement) for judgement in self.judgements]])
+
+    def files(self, version: Source) -> Path:
+        name = f"{version.checksum}-{version.tagging}" if version.tagging else version.checksum
+        return self.workspace.ledger / name
 
     @property
     def untagged(self) -> list[Source]:
-        return [source for source in self.sources if source.kind == "news" and source.tagging < TAGGING]
+        return [version for version in self.versions if version.kind == "news" and version.tagging < TAGGING]
 
     @property
     def tagged_folders(self) -> list[Path]:
-        return [self.files(source) for source in self.sources if source.tagging == TAGGING]
+        """The folders whose spans can be used again."""
+        tagged = (version for version in self.versions if version.tagging == TAGGING)
+        return [self.files(version) for version in tagged if self.is_intact(version, "tags.parquet")]
 
-    def add(
-        self, source: Source, rows: Rows, reports: Mapping[str, pl.DataFrame], others: Sequence[Source]
-    ) -> "Ledger":
-        """Commit a source, with the `others` that stay. `reports` are kept beside it as CSV."""
-        folder = self.files(source)
-        folder.mkdir(parents=True, exist_ok=True)
-        for table in source.tables:
-            rows[table].write_parquet(folder / f"{table}.parquet")
-        for name, report in reports.items():
-            if report.height:
-                text = as_csv(["file", *report.columns], ((source.name, *row) for row in report.iter_rows()))
-                (folder / f"{name}.csv").write_text(text, encoding="utf-8")
-        for path in [*folder.iterdir(), folder]:
-            flush(path)
-        return self.commit(sources=[*others, source])
+    def damaged_files(self, version: Source) -> list[Path]:
+        expected = [*version.tables, *(("texts", "tags") if version.tagging else ())]
+        return integrity.damaged_files(self.files(version), [f"{name}.parquet" for name in expected])
+
+    def is_intact(self, version: Source, file_name: str) -> bool:
+        return integrity.is_intact(self.files(version) / file_name)
+
+    def damage(self) -> list[Damage]:
+        """Check every stored file against its checksum."""
+        found = []
+        for version in self.versions:
+            name = version.version_name if version.earlier else version.name
+            remedy = (
+                f"It holds rows of {name}. To repair it, load the original file again with the same options, "
+                f'or copy it from a backup. To give those rows up, run `dealgraph forget "{name}"`.'
+            )
+            found += [Damage(path, remedy) for path in self.damaged_files(version)]
+        return found
+
+    def require_intact(self) -> None:
+        if damage := self.damage():
+            more = " `dealgraph status` lists the other damaged files." if len(damage) > 1 else ""
+            raise DamageError(f"{damage[0]}{more}")
+
+    @contextmanager
+    def storing(self, version: Source, rows: Rows, reports: Mapping[str, pl.DataFrame]) -> Iterator[Path]:
+        """Write a version's files, with `reports` as CSV, and yield their draft folder for any others."""
+        if not self.workspace.manifest.was_written:
+            self.workspace.manifest.write(self._manifest())
+        with integrity.sealing(self.files(version)) as draft:
+            for table in version.tables:
+                rows[table].write_parquet(draft / f"{table}.parquet")
+            for name, report in reports.items():
+                if report.height:
+                    text = as_csv(["file", *report.columns], ((version.name, *row) for row in report.iter_rows()))
+                    (draft / f"{name}.csv").write_text(text, encoding="utf-8")
+            yield draft
 
     def commit(self, **changes: Any) -> "Ledger":
+        """Store a change. The only folders deleted are those of the versions that this change drops."""
         ledger = replace(self, **changes)
-        write_json(self.folder / "manifest.json", ledger._manifest())
-        kept = {ledger.files(source) for source in ledger.sources}
-        for path in self.folder.iterdir():
-            if path.is_dir() and path not in kept:
-                shutil.rmtree(path)
+        self.workspace.manifest.write(ledger._manifest())
+        for dropped in {*map(self.files, self.versions)} - {*map(ledger.files, ledger.versions)}:
+            shutil.rmtree(dropped, ignore_errors=True)
         return ledger
 
-    def scan(self, source: Source, table: str) -> pl.LazyFrame:
+    def commit_versions(self, changed: Mapping[str, Source]) -> "Ledger":
+        """Store the ledger with other descriptions of some versions, which `changed` has by their names."""
+
+        def updated(source: Source) -> Source:
+            earlier = [changed.get(version.name, version) for version in source.earlier]
+            return replace(changed.get(source.name, source), earlier=earlier)
+
+        return self.commit(sources=[*map(updated, self.sources)])
+
+    def scan(self, version: Source, table: str) -> pl.LazyFrame:
         """Articles of storage format 1 have a `body`, and lack the columns that came later."""
-        path = self.files(source) / f"{table}.parquet"
+        path = self.files(version) / f"{table}.parquet"
         return pl.scan_parquet(
             path, glob=False, schema=SCHEMAS[table], missing_columns="insert", extra_columns="ignore"
         )
 
+    def scans(self, version: Source) -> subsets.Scans:
+        """Return all that a version's file held, by table."""
+        return {table: self.scan(version, table) for table in version.tables}
+
+    def counted(self, version: Source) -> subsets.Scans:
+        """Return the rows of a version that count, by table."""
+        if version.kept is None:
+            return self.scans(version)
+        return subsets.select_rows(self.scans(version), subsets.from_ranges(version.kept)) if version.kept else {}
+
     def rows(self) -> Rows:
-        """Each table over all sources, with `source` and `origin` (`source:row`), and with what the stories say."""
+        """Return each table over all sources, with what the stories say.
+
+        Each row gains `source` (its version's name), `origin` (`source:row`) and `series` (its source's name).
+        """
         from dealgraph.ingest.text.stories import with_stories
 
-        sources = sorted(self.sources, key=lambda source: source.name)
-        tags = {source.name: self.files(source) / "tags.parquet" for source in sources if source.tagging}
+        self.require_intact()
+        versions = sorted((version for version in self.versions if version.kept != ""), key=lambda v: v.name)
+        tags = {version.name: self.files(version) / "tags.parquet" for version in versions if version.tagging}
+        names = {version.name: source.name for source in self.sources for version in source.earlier}
         try:
-            rows = with_stories({table: self._whole(table, sources) for table in SCHEMAS}, tags)
-            return {table: frame.with_columns(series="source") for table, frame in rows.items()}
-        except (OSError, pl.exceptions.PolarsError) as error:
-            raise DealGraphError(
-                f"A file in {self.folder} is missing or damaged: {error}. `dealgraph status` lists the sources; "
-                "forget the one concerned and load it again."
-            ) from error
+            rows = with_stories(self._tables(versions), tags)
+        except pl.exceptions.ComputeError as error:  # damage within a file that has no checksum
+            raise DamageError(f"A file in {self.workspace.ledger} cannot be read: {error}") from error
+        return {table: frame.with_columns(series=pl.col("source").replace(names)) for table, frame in rows.items()}
 
-    def _whole(self, table: str, sources: Sequence[Source]) -> pl.DataFrame:
-        scans = [SCHEMAS[table].to_frame().lazy().with_columns(source=pl.lit(""))]
-        for source in (source for source in sources if table in source.tables):
-            scan = self.scan(source, table)
-            scans.append(scan.with_columns(_scoped(table, source.name), source=pl.lit(source.name)))
-        origin = pl.coalesce(pl.format("{}/{}:1", "source", "file"), ORIGIN) if table == "articles" else ORIGIN
-        return pl.concat(scans).with_columns(origin=origin).collect()
+    def _tables(self, versions: Sequence[Source]) -> Rows:
+        scans = {table: [schema.to_frame().lazy().with_columns(source=pl.lit(""))] for table, schema in SCHEMAS.items()}
+        for version in versions:
+            for table, scan in scoped(self.counted(version), version.scope).items():
+                scans[table].append(scan.with_columns(source=pl.lit(version.name)))
+        story_file = pl.format("{}/{}:1", "source", "file")
+        return {
+            table: pl.concat(parts)
+            .with_columns(origin=pl.coalesce(story_file, ORIGIN) if table == "articles" else ORIGIN)
+            .collect()
+            for table, parts in scans.items()
+        }
 
 
-def _scoped(table: str, source: str) -> list[pl.Expr]:
-    """A user's own ids, and article ids with no publisher, mean something only within their file."""
+def scoped(tables: subsets.Scans, scope: str) -> subsets.Scans:
+    """Mark a user's own ids, and article ids with no publisher, since they mean something only within their file."""
+    return {table: scan.with_columns(_scoped_columns(table, scope)) for table, scan in tables.items()}
 
+
+def _scoped_columns(table: str, scope: str) -> list[pl.Expr]:
     def key(raw: pl.Expr) -> pl.Expr:
-        return pl.when(raw.str.starts_with("id:")).then(raw + SEPARATOR + source).otherwise(raw)
+        return pl.when(raw.str.starts_with("id:")).then(raw + SEPARATOR + scope).otherwise(raw)
 
     columns = [
         pl.col(name).list.eval(key(pl.element())) if SCHEMAS[table][name] == pl.List else key(pl.col(name))
         for name in PARTY_COLUMNS.get(table, ["key"] if table == "parties" else [])
     ]
     if table == "parties":
-        columns.append(pl.col("export").replace({"id": source}))
+        columns.append(pl.col("export").replace({"id": scope}))
     if "article" in SCHEMAS[table]:
         article = pl.col("article")
-        columns.append(pl.when(article.str.starts_with("#")).then(source + article).otherwise(article).alias("article"))
+        columns.append(pl.when(article.str.starts_with("#")).then(scope + article).otherwise(article).alias("article"))
     return columns

@@ -8,30 +8,44 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from dealgraph import progress
-from dealgraph.errors import InputError, MissingDataError
+from dealgraph.errors import DamageError, InputError, MissingDataError
 from dealgraph.ingest import documents, fetching, growing, reader, sorting
 from dealgraph.ingest.documents import Document
 from dealgraph.ingest.layouts import feeds, pages
-from dealgraph.ingest.ledger import Ledger
+from dealgraph.ingest.ledger import Ledger, Source
 from dealgraph.ingest.options import ReadOptions
-from dealgraph.ingest.recording import Outcome, Recorder, failure, source_name
+from dealgraph.ingest.recording import CHANGED, Outcome, Recorder, failure, source_name
 from dealgraph.storage import fingerprint
-
-_GROWING = (feeds.LAYOUT.name, pages.LAYOUT.name)
 
 
 class Loader:
-    def __init__(self, ledger: Ledger, options: ReadOptions, *, dry_run: bool, keep_old: bool) -> None:
-        self._recorder = Recorder(ledger, dry_run=dry_run, keep_old=keep_old)
+    def __init__(
+        self,
+        ledger: Ledger,
+        options: ReadOptions,
+        *,
+        dry_run: bool = False,
+        keep_old: bool = False,
+        remove_missing: bool = False,
+    ) -> None:
+        self._recorder = Recorder(ledger, dry_run, keep_old, remove_missing)
         self._options = options
         self._dry_run = dry_run
-        self._keep_old = keep_old
 
     @property
     def ledger(self) -> Ledger:
         return self._recorder.ledger
 
     def load(self, places: Sequence[Path | str]) -> list[Outcome]:
+        """A damaged ledger takes only the files that repair it. Once they have, the others are loaded."""
+        outcomes = self._load(places)
+        repaired = {outcome.source: outcome for outcome in outcomes if outcome.status == "repaired"}
+        if not repaired or self._recorder.is_damaged:
+            return outcomes
+        again = [repaired.pop(each.source, each) if each.status == "unchanged" else each for each in self._load(places)]
+        return [*repaired.values(), *again]
+
+    def _load(self, places: Sequence[Path | str]) -> list[Outcome]:
         outcomes = []
         stories: dict[Path, list[Path]] = {}  # those named one by one join the source of their folder
         for place in places:
@@ -39,7 +53,7 @@ class Loader:
             if fetching.is_url(place):
                 outcomes += _judged(place, [self._feed(str(place))])
             elif path.is_dir():
-                outcomes += _judged(path, self._folder(path, documents.files_in(path, self.ledger.folder.parent)))
+                outcomes += _judged(path, self._folder(path, documents.files_in(path, self.ledger.workspace.home)))
             elif sorting.may_be_story(path.name) and path.is_file() and self._is_story(path, path.name, set()):
                 stories.setdefault(path.parent, []).append(path)
             else:
@@ -82,7 +96,7 @@ class Loader:
 
     def _stories(self, place: Path, stories: Sequence[Document]) -> Outcome:
         parts = pages.read(stories, self._options.encoding)
-        outcome = self._record(str(place), "", partial(reader.parse, pages.LAYOUT, {}, parts, self._options))
+        outcome = self._record(str(place), partial(reader.parse, pages.LAYOUT, {}, parts, self._options))
         # Texts of which none has a date are more likely notes.
         undated = outcome.status == "failed" and pages.NO_DATE in outcome.notes[0]
         return replace(outcome, status="skipped") if undated else outcome
@@ -103,38 +117,31 @@ class Loader:
         except InputError as error:
             return failure(source_name(url), error)
         parts = feeds.read(document, undated=str(datetime.now(UTC).date()))
-        outcome = self._record(url, "", partial(reader.parse, feeds.LAYOUT, {}, parts, self._options))
+        outcome = self._record(url, partial(reader.parse, feeds.LAYOUT, {}, parts, self._options))
         if outcome.kind and not self._dry_run and (now := self._recorder.growing_at(url, "", feeds.LAYOUT)):
             marks.write(now, validators)
         return outcome
 
     def _file(self, path: Path) -> list[Outcome]:
-        """Tables that the file no longer has, such as a renamed sheet, go once it has given one of their kind."""
-        outcomes, sources = list(self._tables(path)), self.ledger.sources
-        kinds, names = {outcome.kind for outcome in outcomes}, {outcome.source for outcome in outcomes}
-        gone = [old for old in sources if old.path == str(path) and old.kind in kinds and old.name not in names]
-        parts = {source.part for source in sources if source.name in names}
-        gone = [old for old in gone if old.part not in parts and old.layout not in _GROWING]
-        if gone and not (self._dry_run or self._keep_old or any(outcome.status == "failed" for outcome in outcomes)):
-            self._recorder.ledger = self.ledger.commit(sources=self._recorder.without(gone))
-            outcomes[0].notes.append(f"It replaces {', '.join(old.name for old in gone)}.")
+        outcomes = list(self._tables(path))
+        seen = {outcome.source for outcome in outcomes}
+        left = [source.name for source in self._recorder.in_file(str(path)) if source.part and source.name not in seen]
+        if left and (loaded := next((outcome for outcome in outcomes if outcome.status in CHANGED), None)):
+            loaded.notes.append(f"Its file no longer has {', '.join(left[:5])}, which stays until you `forget` it.")
         return outcomes
 
     def _tables(self, path: Path) -> Iterator[Outcome]:
         try:
             with documents.documents(path) as found:
                 with_tables, stories = sorting.folders_with_tables(document.label for document in found), []
+                members = {document.member for document in found}
                 for document in found:
                     try:
-                        if sorting.is_story(
-                            replace(document), self._options, with_tables
-                        ):  # a copy, which caches bytes
+                        # It is given a copy, which caches bytes.
+                        if sorting.is_story(replace(document), self._options, with_tables):
                             stories.append(document)
-                            continue
-                        with progress.step(f"Reading {source_name(path, document.member)}"):
-                            _ = document.checksum
-                            for sheet, parse in reader.readings(document, self._options):
-                                yield self._table(document, sheet, parse)
+                        else:
+                            yield from self._sheets(document, members)
                     except InputError as error:
                         yield failure(source_name(path, document.member), error)
                 if stories:
@@ -142,23 +149,54 @@ class Loader:
         except InputError as error:
             yield failure(source_name(path), error)
 
-    def _table(self, document: Document, sheet: str, parse: Callable[[], reader.Parsed]) -> Outcome:
-        place, part = str(document.path), "/".join(filter(None, (document.member, sheet)))
-        checksum = fingerprint([document.checksum, sheet, asdict(self._options)])
-        same = next((old for old in self.ledger.sources if old.checksum == checksum), None)
-        if same and not self._dry_run:
-            here = (old for old in self._recorder.at(place, part) if old.layout not in _GROWING)
-            outdated = [old for old in here if old.kind == same.kind and not self._keep_old]
-            return self._recorder.unchanged(same, document.path, outdated[-1:])
-        return self._record(place, part, parse, checksum)
+    def _sheets(self, document: Document, members: set[str]) -> Iterator[Outcome]:
+        """A table under a new name is the next version of the one of its kind that the file no longer has."""
+        with progress.step(f"Reading {source_name(document.path, document.member)}"):
+            _ = document.checksum
+            readings = list(reader.readings(document, self._options))
+            parts = {_part(document, sheet) for sheet, _ in readings}
+            for sheet, parse in readings:
+                renamed = [
+                    source
+                    for source in self._recorder.in_file(str(document.path))
+                    if not _is_within(source.part, members)
+                    or (_is_within(source.part, {document.member}) and source.part not in parts)
+                ]
+                yield self._table(document, sheet, parse, renamed)
 
-    def _record(
-        self, place: str, part: str, parse: Callable[[], reader.Parsed], checksum: str | None = None
+    def _table(
+        self, document: Document, sheet: str, parse: Callable[[], reader.Parsed], renamed: Sequence[Source]
     ) -> Outcome:
-        try:
-            return self._recorder.record(place, part, parse(), checksum)
-        except (InputError, MissingDataError) as error:
-            return failure(source_name(place, part), error)
+        place, part, recorder = str(document.path), _part(document, sheet), self._recorder
+        checksum = fingerprint([document.checksum, sheet, asdict(self._options)])
+        alike = [] if self._dry_run else [version for version in self.ledger.versions if version.checksum == checksum]
+        if damaged := next((version for version in alike if self.ledger.damaged_files(version)), None):
+            return _tried(place, part, lambda: recorder.repair(damaged, parse()))
+        current = [version for version in alike if version.kept is None]
+        if same := next((source for source in current if source.path == place), next(iter(current), None)):
+            here = recorder.latest_at(place, part, same.kind)
+            if same.path == place or here in (None, same) or recorder.keep_old:
+                return _tried(place, part, lambda: recorder.unchanged(same, document.path))
+        return _tried(place, part, lambda: recorder.record(place, part, parse(), checksum, renamed))
+
+    def _record(self, place: str, parse: Callable[[], reader.Parsed]) -> Outcome:
+        return _tried(place, "", lambda: self._recorder.record(place, "", parse()))
+
+
+def _tried(place: str, part: str, work: Callable[[], Outcome]) -> Outcome:
+    try:
+        return work()
+    except (InputError, MissingDataError, DamageError) as error:
+        return failure(source_name(place, part), error)
+
+
+def _part(document: Document, sheet: str) -> str:
+    return "/".join(filter(None, (document.member, sheet)))
+
+
+def _is_within(part: str, members: set[str]) -> bool:
+    """Return whether a source's part is one of a file's members, or a sheet of one."""
+    return part in members or part.rpartition("/")[0] in members
 
 
 def _judged(place: Path | str, found: list[Outcome]) -> list[Outcome]:

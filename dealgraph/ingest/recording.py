@@ -1,4 +1,4 @@
-"""Commits what was read to the ledger, one source at a time, in place of what it makes outdated."""
+"""Commits what was read to the ledger, one source at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from dealgraph.errors import DealGraphError, InputError, UnknownLayoutError
-from dealgraph.ingest import growing, tables
+from dealgraph.ingest import growing, tables, versions
 from dealgraph.ingest.fetching import is_url, name_of
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.ledger import TAGGING, Ledger, Source
@@ -15,12 +15,13 @@ from dealgraph.ingest.reader import Parsed
 from dealgraph.ingest.text import archive, english, upgrade
 
 REJECTS_SHOWN = 5
+CHANGED = ("loaded", "replaced", "extended", "repaired")  # the statuses of a source whose rows were written
 
 
 @dataclass(frozen=True)
 class Outcome:
     source: str
-    status: str  # loaded, replaced, extended, unchanged, checked (a dry run), skipped or failed
+    status: str  # one of `CHANGED`, or unchanged, checked (a dry run), skipped or failed
     kind: str | None = None
     layout: str | None = None
     read: int = 0
@@ -32,99 +33,165 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass
 class Recorder:
-    def __init__(self, ledger: Ledger, *, dry_run: bool, keep_old: bool) -> None:
-        self.ledger = ledger if dry_run else upgrade.tagged(ledger)
-        self._dry_run = dry_run
-        self._keep_old = keep_old
+    ledger: Ledger
+    dry_run: bool = False
+    keep_old: bool = False  # a changed file becomes a source of its own
+    remove_missing: bool = False  # rows that a changed file lacks go
 
-    def at(self, place: str, part: str) -> list[Source]:
-        return [old for old in self.ledger.sources if (old.path, old.part) == (place, part)]
+    def __post_init__(self) -> None:
+        if not self.dry_run:
+            self.ledger = upgrade.tagged(self.ledger)
+        self.is_damaged = bool(self.ledger.damage())
+
+    def in_file(self, place: str) -> list[Source]:
+        """Return the sources last loaded from this path or URL."""
+        found = [source for source in self.ledger.sources if source.path == place]
+        home = self.ledger.workspace.home
+        if found or home not in Path(place).parent.parents:
+            return found
+        inside = Path(place).relative_to(home)
+        return [source for source in self.ledger.sources if _lay_in_a_former_home(source.path, inside)]
+
+    def latest_at(self, place: str, part: str, kind: str) -> Source | None:
+        """A file of another kind under an old name is another file, not a new version."""
+        found = (source for source in self.in_file(place) if (source.part, source.kind) == (part, kind))
+        return max(found, key=lambda source: source.loaded_at, default=None)
 
     def growing_at(self, place: str, part: str, layout: Layout) -> Source | None:
-        earlier = (old for old in self.at(place, part) if old.layout == layout.name)
-        return max(earlier, key=lambda source: source.loaded_at, default=None)
+        found = (source for source in self.in_file(place) if (source.part, source.layout) == (part, layout.name))
+        return max(found, key=lambda source: source.loaded_at, default=None)
 
-    def without(self, gone: Sequence[Source]) -> list[Source]:
-        """The sources less `gone`. Rows that were also loaded from a copy stay, as the copy's."""
-        kept = [source for source in self.ledger.sources if source not in gone]
-        for old in (old for old in gone if old.copies):
-            heir = Path(old.copies[0])
-            kept.append(
-                replace(old, name=self._unused_name(str(heir), old.part), path=str(heir), copies=old.copies[1:])
-            )
-        return kept
-
-    def unchanged(self, same: Source, path: Path, outdated: Sequence[Source]) -> Outcome:
+    def unchanged(self, same: Source, path: Path) -> Outcome:
         """The content is loaded already: from this path, from where it has moved away, or from a copy."""
-        if str(path) == same.path:
-            return self.outcome(same, "unchanged", [])
-        moved = not Path(same.path).exists()
-        now = replace(same, path=str(path)) if moved else replace(same, copies=sorted({*same.copies, str(path)}))
-        self.ledger = self.ledger.commit(sources=[now if s == same else s for s in self.without(outdated)])
-        return self.outcome(same, "unchanged", [f"{path} has the same content."])
+        source, notes = same, []
+        if str(path) != same.path:
+            moved = not Path(same.path).exists() or same in self.in_file(str(path))
+            source = replace(same, path=str(path)) if moved else replace(same, copies=sorted({*same.copies, str(path)}))
+            notes.append(f"{path} has the same content.")
+        status = "unchanged"
+        if self.remove_missing and any(version.kept for version in same.earlier):
+            self.ledger.require_intact()
+            succession = versions.without_earlier_rows(self.ledger, source)
+            source, status = succession.source, "replaced"
+            notes += succession.notes()
+        if source != same:
+            self.ledger = self.ledger.commit(sources=[source if each is same else each for each in self.ledger.sources])
+        return self.outcome(source, status, notes)
 
-    def record(self, place: str, part: str, parsed: Parsed, checksum: str | None = None) -> Outcome:
-        """`place` is a path or a URL. Only a growing source may come without the `checksum` of its file."""
+    def repair(self, version: Source, parsed: Parsed) -> Outcome:
+        """Write a damaged version's files again from its original."""
+        mended = replace(version, read=parsed.read, rejected=parsed.rejects.height, tables=_tables_of(parsed))
+        mended = replace(mended, tagging=TAGGING if version.kind == "news" else 0)
+        self._store(mended, parsed, version)
+        self.ledger = self.ledger.commit_versions({version.name: mended})
+        self.is_damaged = bool(self.ledger.damage())
+        return self.outcome(mended, "repaired", ["Its stored rows were damaged, and are written again."])
+
+    def record(
+        self, place: str, part: str, parsed: Parsed, checksum: str | None = None, renamed: Sequence[Source] = ()
+    ) -> Outcome:
+        """Store a file that has changed. Only a growing source may come without the `checksum` of its file.
+
+        `place` is a path or a URL. `renamed` are its sources whose sheet or member is no longer there.
+        """
         rejects = [f"row {row}: {reason}" for row, reason, _ in parsed.rejects.head(REJECTS_SHOWN).iter_rows()]
-        before = self.growing_at(place, part, parsed.layout) if parsed.layout.growing else None
-        if before:
-            if not (whole := growing.merged(self.ledger, before, parsed)):
-                return self.outcome(before, "unchanged", [f"Rejected {reject}." for reject in rejects[:1]])
-            parsed, checksum = whole, None
+        grown = self.growing_at(place, part, parsed.layout) if parsed.layout.growing else None
+        if grown and self.ledger.damaged_files(grown) and not self.dry_run:
+            return self.repair(grown, growing.salvaged(self.ledger, grown, parsed))
+        if self.is_damaged:
+            self.ledger.require_intact()
+        only_adds = False
+        if grown:
+            if not (merged := growing.merged(self.ledger, grown, parsed)):
+                return self.outcome(grown, "unchanged", [f"Rejected {reject}." for reject in rejects[:1]])
+            (parsed, only_adds), checksum = merged, None
         if parsed.read == parsed.rejects.height:
             why = f"none of its {parsed.read:,} rows can be loaded; {rejects[0]}." if rejects else "it has no rows."
             return failure(source_name(place, part), InputError(why) if rejects else UnknownLayoutError(why))
 
-        # A file of another kind under an old name is another file, not a correction.
-        earlier = [old for old in self.at(place, part) if old.kind == parsed.layout.kind and not self._keep_old]
-        old = before or max(earlier, key=lambda source: source.loaded_at, default=None)
+        old = grown or self._predecessor(place, part, parsed.layout.kind, renamed)
+        name = old.name if old and old.part == part else self._unused_name(place, part)
+        source = self._described(name, place, part, parsed, checksum)
+        notes, status = list(parsed.notes), "loaded"
+        rows = {table: parsed.rows[table].lazy() for table in source.tables}
+        if grown and only_adds:
+            source = replace(source, version=grown.version, id_scope=grown.id_scope, earlier=grown.earlier)
+            source, status = versions.with_span(self.ledger, source, rows), "extended"
+        elif old:
+            succession = versions.succeed(self.ledger, old, source, rows, remove_missing=self.remove_missing)
+            source, status = succession.source, "extended" if grown or succession.stayed else "replaced"
+            notes += succession.notes()
+        if not self.dry_run:
+            notes += self._store(source, parsed, grown)
+            self.commit(old, source)
+        notes += self._warning_notes(source, parsed)
+        columns = [f"{name} = {header}" for name, header in parsed.mapping.items()]
+        return self.outcome(source, "checked" if self.dry_run else status, notes, columns, rejects)
+
+    def commit(self, old: Source | None, new: Source) -> None:
+        """Put `new` in the place of `old`. Rows that were also loaded from a copy stay, as the copy's."""
+        others = [
+            replace(other, copies=[copy for copy in other.copies if copy != new.path]) if other.copies else other
+            for other in self.ledger.sources
+            if other is not old
+        ]
+        if old and old.copies:
+            path, *copies = old.copies
+            name = self._unused_name(path, old.part)
+            heir = replace(old, name=name, path=path, copies=copies, version=1, id_scope=None, earlier=[])
+            others.append(versions.with_span(self.ledger, heir))
+        self.ledger = self.ledger.commit(sources=[*others, new])
+
+    def _predecessor(self, place: str, part: str, kind: str, renamed: Sequence[Source]) -> Source | None:
+        if self.keep_old:
+            return None
+        candidates = [source for source in renamed if source.kind == kind]
+        return self.latest_at(place, part, kind) or (candidates[0] if len(candidates) == 1 else None)
+
+    def _described(self, name: str, place: str, part: str, parsed: Parsed, checksum: str | None) -> Source:
         first, last = tables.span(parsed.rows)
-        source = Source(
-            name=old.name if old else self._unused_name(place, part),
+        return Source(
+            name=name,
             path=place,
             part=part,
             kind=parsed.layout.kind,
             layout=parsed.layout.name,
             checksum=checksum or growing.checksum(place, parsed),
-            loaded_at=datetime.now(UTC).isoformat(timespec="milliseconds"),
+            loaded_at=now(),
             read=parsed.read,
             rejected=parsed.rejects.height,
-            tables=[table for table, rows in parsed.rows.items() if rows.height],
+            tables=_tables_of(parsed),
             first=first,
             last=last,
             tagging=TAGGING if parsed.layout.kind == "news" else 0,
         )
-        notes = list(parsed.notes)
-        if not self._dry_run:
-            if source.tagging:
-                notes.append(self._store_text(source, parsed, before))
-            others = [
-                replace(other, copies=[copy for copy in other.copies if copy != source.path])
-                for other in self.without([old] if old else [])
-            ]
-            self.ledger = self.ledger.add(
-                source, parsed.rows, {"rejects": parsed.rejects, "warnings": parsed.warnings}, others
-            )
-        if old and not before:
-            notes.append(f"It replaces the {old.read - old.rejected:,} rows loaded from this path before.")
-        if parsed.warnings.height:
-            row, reason, _ = parsed.warnings.row(0)
-            listed = "" if self._dry_run else f" All are in {self.ledger.files(source) / 'warnings.csv'}"
-            notes.append(
-                f"{parsed.warnings.height:,} rows load without an unreadable detail, as in row {row}: {reason}.{listed}"
-            )
-        columns = [f"{name} = {header}" for name, header in parsed.mapping.items()]
-        status = "checked" if self._dry_run else "extended" if before else "replaced" if old else "loaded"
-        return self.outcome(source, status, notes, columns, rejects)
 
-    def _store_text(self, source: Source, parsed: Parsed, before: Source | None) -> str:
-        english.require()
-        digests = parsed.rows["articles"]["digest"].drop_nulls()
-        kept = archive.batches(self.ledger.files(before) / "texts.parquet") if before else ()
-        new = archive.write(self.ledger.files(source), digests, chain(parsed.texts, kept), self.ledger.tagged_folders)
+    def _store(self, version: Source, parsed: Parsed, before: Source | None) -> list[str]:
+        """Write a version's files, and return notes on its stories. `before` may hold texts that `parsed` lacks."""
+        if version.tagging:
+            english.require()
+        reports = {"rejects": parsed.rejects, "warnings": parsed.warnings}
+        with self.ledger.storing(version, parsed.rows, reports) as draft:
+            if not version.tagging:
+                return []
+            texts = iter(parsed.texts)
+            if before and before.tagging and self.ledger.is_intact(before, "texts.parquet"):
+                texts = chain(texts, archive.batches(self.ledger.files(before) / "texts.parquet"))
+            digests = parsed.rows["articles"]["digest"].drop_nulls()
+            new = archive.write(draft, digests, texts, self.ledger.tagged_folders)
         again = f" The other {len(digests) - new:,} have the text of a story read before." if new < len(digests) else ""
-        return f"Looked for companies in {new:,} {'story' if new == 1 else 'stories'}.{again}"
+        return [f"Looked for companies in {new:,} {'story' if new == 1 else 'stories'}.{again}"]
+
+    def _warning_notes(self, source: Source, parsed: Parsed) -> list[str]:
+        if parsed.warnings.is_empty():
+            return []
+        row, reason, _ = parsed.warnings.row(0)
+        listed = "" if self.dry_run else f" All are in {self.ledger.files(source) / 'warnings.csv'}"
+        return [
+            f"{parsed.warnings.height:,} rows load without an unreadable detail, as in row {row}: {reason}.{listed}"
+        ]
 
     def outcome(
         self,
@@ -134,14 +201,30 @@ class Recorder:
         columns: Sequence[str] = (),
         rejects: Sequence[str] = (),
     ) -> Outcome:
-        written = source.rejected and not self._dry_run
+        written = source.rejected and not self.dry_run
         file = str(self.ledger.files(source) / "rejects.csv") if written else None
         counts = (source.read, source.read - source.rejected, source.rejected)
         return Outcome(source.name, status, source.kind, source.layout, *counts, file, [*columns], [*rejects], notes)
 
     def _unused_name(self, place: str, part: str) -> str:
-        name, used = source_name(place, part), {source.name for source in self.ledger.sources}
+        name, used = source_name(place, part), {version.name for version in self.ledger.versions}
         return next(free for free in chain([name], (f"{name} ({n})" for n in count(2))) if free not in used)
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def _tables_of(parsed: Parsed) -> list[str]:
+    return [table for table, rows in parsed.rows.items() if rows.height]
+
+
+def _lay_in_a_former_home(stored: str, inside: Path) -> bool:
+    """Before storage format 3, a path within the workspace was stored whole, and so did not move with it."""
+    if not stored.endswith(str(Path("/") / inside)):
+        return False
+    former_home = Path(stored).parents[len(inside.parts) - 1]
+    return not former_home.exists() or (former_home / "workspace.json").exists()
 
 
 def source_name(place: str | Path, part: str = "") -> str:

@@ -12,10 +12,9 @@ from typing import Any
 from filelock import FileLock
 
 from dealgraph.graph.engine import locked
-from dealgraph.storage import read_json, write_json
+from dealgraph.storage import read_json_or, write_json
 from dealgraph.workspace import Workspace
 
-KEPT = 200
 IDLE = ("unchanged", "no data")
 SCHEDULER_LOCK = "scheduler.lock"
 log = logging.getLogger("dealgraph")
@@ -68,18 +67,15 @@ def entry(workspace: Workspace, trigger: str) -> Iterator[Entry]:
         finally:
             opened.save(status)
     opened.path.with_suffix(".lock").unlink(missing_ok=True)
-    for old in sorted(folder.glob("*.json"))[:-KEPT]:
-        old.unlink(missing_ok=True)
-        old.with_suffix(".lock").unlink(missing_ok=True)
 
 
-def entries(workspace: Workspace, count: int = KEPT) -> list[dict[str, Any]]:
-    """The latest first."""
+def entries(workspace: Workspace, count: int | None = None) -> list[dict[str, Any]]:
+    """Return the entries that can be read, the latest first."""
     found = []
     for path in sorted((workspace.home / "refreshes").glob("*.json"), reverse=True)[:count]:
         lock = path.with_suffix(".lock")
         alive = lock.exists() and locked(lock)  # asked first: the file is final by the time that the lock is free
-        if stored := read_json(path):
+        if stored := read_json_or(path, None):
             died = stored["status"] == "running" and not alive
             found.append(stored | {"status": "interrupted", "doing": None} if died else stored)
     return found

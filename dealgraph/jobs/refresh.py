@@ -8,14 +8,14 @@ from operator import call
 
 import polars as pl
 
-from dealgraph import parallel, progress
+from dealgraph import integrity, parallel, progress
 from dealgraph.errors import FitError, InputError, MissingDataError
 from dealgraph.graph import publication, runs, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import Tables
 from dealgraph.graph.snapshot import ELEMENTS_OF, History, Snapshot
 from dealgraph.ingest import sync
-from dealgraph.ingest.ledger import Ledger
+from dealgraph.ingest.ledger import Ledger, Source
 from dealgraph.jobs import hawkes, lightgcn, mass, network, outlook
 from dealgraph.jobs.deals import job as deals
 from dealgraph.jobs.job import Job, Settings, YearResult
@@ -55,32 +55,53 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
     inputs = stamp.read(graph).inputs(reads)
     # The id follows from all that decides the scores, so equal work is never done twice.
     run_id = f"{job.name}-{fingerprint([job.version, settings, snapshot.cut, inputs])}"
-    for run in runs.stored(graph.workspace):
-        if run.id == run_id:
-            return Refreshed(job.name, run.as_of, "unchanged")
+    current = next((run for run in runs.stored(graph.workspace) if run.job == job.name), None)
+    if current and current.id == run_id and not runs.damage(graph.workspace, current):
+        return Refreshed(job.name, current.as_of, "unchanged")
+    sources = sorted(source.name for source in ledger.sources)
     try:
         with progress.step(f"Running {job.name}"):
             result = job.run(snapshot, settings)
             years = _years(graph.workspace, job, settings, result.years)
     except (MissingDataError, FitError) as error:
-        status = "failed" if isinstance(error, FitError) else "no data"
-        kept = [f"Its run of {run.as_of} stays." for run in runs.stored(graph.workspace) if run.job == job.name]
-        return Refreshed(job.name, snapshot.cut, status, round(time.perf_counter() - started, 2), [str(error), *kept])
+        status, notes = "failed" if isinstance(error, FitError) else "no data", [str(error)]
+        same_date = current and snapshot.cut == (None if current.live else current.as_of)
+        if current and same_date and status == "no data" and not set(current.sources) <= set(sources):
+            publication.retire(graph, job.name, snapshot.table("companies"))
+            notes.append(f"Its run of {current.as_of} drew on a source since forgotten, and is now a past run.")
+        elif current:
+            notes.append(f"Its run of {current.as_of} stays.")
+        return Refreshed(job.name, snapshot.cut, status, round(time.perf_counter() - started, 2), notes)
     day = result.day
     notes = [*result.notes, *_silences(ledger, job, day)]
-    sources = sorted(source.name for source in ledger.sources)
     run = runs.Run(run_id, job.name, day, snapshot.live, reads, inputs, sources, notes, years)
-    runs.save(graph.workspace, run_id, _with_previous_ranks(graph.workspace, job, result.scores), result.save_model)
+    runs.save(graph.workspace, run_id, _with_previous_ranks(graph.workspace, run, result.scores), result.save_model)
     publication.publish(graph, run, snapshot.table("companies"))
     return Refreshed(job.name, day, "published", round(time.perf_counter() - started, 2), notes)
 
 
-def _with_previous_ranks(workspace: Workspace, job: Job, scores: Tables) -> Tables:
+def has_read(run: runs.Run, source: Source) -> bool:
+    """Return whether a run was made while the source was loaded, by a job that reads its kind of rows."""
+    names = {version.name.removesuffix(f" (version {version.version})") for version in source.versions}
+    return _reads_kind(JOBS[run.job], source.kind) and not names.isdisjoint(run.sources)
+
+
+def _reads_kind(job: Job, kind: str) -> bool:
+    return _TABLE_OF_KIND.get(kind, kind) in job.reads
+
+
+def _with_previous_ranks(workspace: Workspace, run: runs.Run, scores: Tables) -> Tables:
+    """Add each pair's rank in the job's last other run, passing over those that drew on a forgotten source."""
+    others = (other for other in (*runs.stored(workspace), *runs.past(workspace)) if other.job == run.job)
+    previous = next((other for other in others if other.id != run.id and set(other.sources) <= set(run.sources)), None)
     found = dict(scores)
-    for run in (run for run in runs.stored(workspace) if run.job == job.name):
-        for element in (element for element in scores if "previous_rank" in element.properties):
-            before = pl.read_parquet(runs.folder(workspace, run.id) / f"{element.name}.parquet", glob=False)
-            ranks = before.select("start", "end", previous_rank="rank")
+    for element in scores:
+        if (
+            previous
+            and "previous_rank" in element.properties
+            and (path := runs.scores_file(workspace, previous, element))
+        ):
+            ranks = pl.read_parquet(path, glob=False).select("start", "end", previous_rank="rank")
             found[element] = scores[element].join(ranks, on=["start", "end"], how="left", maintain_order="left")
     return found
 
@@ -88,7 +109,8 @@ def _with_previous_ranks(workspace: Workspace, job: Job, scores: Tables) -> Tabl
 def _years(workspace: Workspace, job: Job, settings: Settings, years: Sequence[YearResult]) -> list[runs.Year]:
     """Computes and saves those that the current run lacks."""
     by_id = {f"{job.name}-{fingerprint([job.version, settings, y.year, y.day, y.inputs])}": y for y in years}
-    kept = {year.id for run in runs.stored(workspace) for year in run.years}
+    stored = (year.id for run in runs.stored(workspace) for year in run.years if year.id in by_id)
+    kept = {run_id for run_id in stored if not integrity.damaged_files(runs.folder(workspace, run_id))}
     lacking = {run_id: year.compute for run_id, year in by_id.items() if run_id not in kept}
     for run_id, result in zip(lacking, parallel.map_batches(call, lacking.values(), threaded=True), strict=True):
         runs.save(workspace, run_id, result.scores, result.save_model)
@@ -99,9 +121,7 @@ def _silences(ledger: Ledger, job: Job, day: date) -> list[str]:
     ended = [
         f"{source.name} ends on {source.last}"
         for source in sorted(ledger.sources, key=lambda source: (source.last or "", source.name))
-        if source.last
-        and _TABLE_OF_KIND.get(source.kind, source.kind) in job.reads
-        and date.fromisoformat(source.last) < day - LONG_SILENCE
+        if source.last and _reads_kind(job, source.kind) and date.fromisoformat(source.last) < day - LONG_SILENCE
     ]
     more = f", and {len(ended) - 3} more end early" if len(ended) > 3 else ""
     return [f"Long before this date, {', '.join(ended[:3])}{more}."] if ended else []

@@ -19,7 +19,7 @@ from dealgraph.jobs.folders import Folders, Signature, signature
 from dealgraph.jobs.logbook import Step
 from dealgraph.jobs.schedule import Schedule
 from dealgraph.jobs.supervisor import Stopped, supervise
-from dealgraph.storage import read_json, write_json
+from dealgraph.storage import read_json_or, write_json
 from dealgraph.workspace import Workspace
 
 TICK_SECONDS = 1
@@ -42,7 +42,7 @@ class State:
 
     @classmethod
     def of(cls, workspace: Workspace) -> "State":
-        return cls(**read_json(workspace.home / "scheduler.json", {}))
+        return cls(**read_json_or(workspace.home / "scheduler.json", {}))
 
     def next_time(self, schedule: Schedule, now: datetime) -> datetime | None:
         """In the past if any time was missed, however many were."""

@@ -25,7 +25,6 @@ def write(folder: Path, digests: pl.Series, texts: Iterable[pl.DataFrame], tagge
 
     `tagged` are the folders whose spans can be used again.
     """
-    folder.mkdir(parents=True, exist_ok=True)
     with _writing(folder / "texts.parquet", TEXTS) as add:
         for frame in _once_each(texts, set(digests)):
             add(frame)

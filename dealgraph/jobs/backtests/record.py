@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dealgraph.storage import read_json, write_json
+from dealgraph.storage import read_json_or, write_json
 from dealgraph.workspace import Workspace
 
 
@@ -12,5 +12,6 @@ def keep(workspace: Workspace, result: dict[str, Any]) -> None:
 
 
 def last(workspace: Workspace) -> dict[str, dict[str, Any]]:
-    """By task."""
-    return {path.stem: read_json(path) for path in sorted((workspace.home / "backtests").glob("*.json"))}
+    """Return the results that can be read, by task."""
+    paths = sorted((workspace.home / "backtests").glob("*.json"))
+    return {path.stem: result for path in paths if (result := read_json_or(path, None))}

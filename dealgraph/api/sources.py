@@ -1,0 +1,145 @@
+"""Operations on what is already loaded: forgetting a source, restoring its rows, and filling the graph again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+from pathlib import Path
+
+from dealgraph.api.answer import Answer
+from dealgraph.errors import InputError
+from dealgraph.graph import difference, runs, stamp
+from dealgraph.graph.connection import Graph
+from dealgraph.graph.schema import ELEMENTS
+from dealgraph.ingest import sync
+from dealgraph.ingest.ledger import Ledger, Source
+
+
+def forget(graph: Graph, source: str | Path) -> Answer:
+    """Remove a source, one version of it, or all from a folder. The current runs that read it are computed again."""
+    from dealgraph.ingest import versions
+    from dealgraph.ingest.growing import Marks
+    from dealgraph.ingest.options import ReadOptions
+    from dealgraph.jobs.refresh import has_read
+
+    workspace = graph.workspace
+    with workspace.writing():
+        stamp.claim(graph)
+        ledger, current = Ledger.open(workspace), runs.stored(workspace)
+        named = [(s, v) for s in ledger.sources if s.earlier for v in s.versions if v.version_name == str(source)]
+        if named:
+            [(whole, version)] = named
+            affected, removed = [whole], [(version.version_name, version.kind, version.counted_rows)]
+            remaining = [versions.without_version(ledger, whole, version)]
+        else:
+            affected, remaining = _matching(ledger.sources, str(source)), []
+            removed = [(s.name, s.kind, sum(version.counted_rows for version in s.versions)) for s in affected]
+        for each in affected:
+            Marks(ledger, each.path, ReadOptions()).delete()
+        ledger = ledger.commit(sources=[*(each for each in ledger.sources if each not in affected), *remaining])
+        if damage := ledger.damage():
+            notes = [f"The graph is brought up to date once the rest of the ledger is whole. {damage[0]}"]
+        else:
+            sync.bring_up_to_date(graph, ledger)
+            notes = _run_again(graph, [run for run in current if any(has_read(run, each) for each in affected)])
+    return Answer.of([dict(zip(("source", "kind", "removed"), row, strict=True)) for row in removed], notes)
+
+
+def restore(graph: Graph, source: str | Path, *, version: int | None = None) -> Answer:
+    """Bring back the rows that a source last lost. With `version`, load that earlier version of its file again."""
+    from dealgraph.ingest import versions
+    from dealgraph.ingest.recording import Recorder, now
+
+    with graph.workspace.writing():
+        stamp.claim(graph)
+        recorder = Recorder(Ledger.open(graph.workspace))
+        ledger, notes = recorder.ledger, []
+        ledger.require_intact()
+        old, *others = _matching(ledger.sources, str(source))
+        if others:
+            raise _choose(str(source), "could be several sources", [old, *others])
+        if version is None:
+            new = versions.with_removed_rows_back(ledger, old)
+            recorder.ledger = ledger.commit_versions({each.name: each for each in new.versions})
+        else:
+            chosen = replace(_earlier(old, version), name=old.name, path=old.path, part=old.part, loaded_at=now())
+            succession = versions.succeed(ledger, old, chosen, ledger.scans(chosen))
+            new, notes = succession.source, [f"Version {version} is current again, as version {old.version + 1}."]
+            notes += succession.notes()
+            recorder.commit(old, new)
+        sync.bring_up_to_date(graph, recorder.ledger)
+    before, after = (sum(each.counted_rows for each in state.versions) for state in (old, new))
+    return Answer.of([{"source": new.name, "kind": new.kind, "rows_before": before, "rows": after}], notes)
+
+
+def rebuild(graph: Graph, *, take_over: bool = False) -> Answer:
+    """Empty the graph and fill it again from the ledger and the current runs. Damaged runs are computed again.
+
+    With `take_over`, a Neo4j server that holds another workspace's graph gets this one's in its place.
+    """
+    from dealgraph.ingest.text import upgrade
+
+    workspace = graph.workspace
+    with workspace.writing():
+        ledger = upgrade.tagged(Ledger.open(workspace))
+        ledger.require_intact()  # the graph may be the last place that has the damaged rows
+        damaged = [run for run in runs.stored(workspace) if runs.damage(workspace, run)]
+        if graph.server:
+            if take_over:
+                stamp.take_over(graph)
+            stamp.claim(graph)
+            stamp.write(graph, None, {})
+            difference.update(graph, {element: element.empty() for element in ELEMENTS})
+        else:
+            graph.close()
+            graph.engine.erase()
+        for cached in workspace.cache.glob("*.parquet"):
+            cached.unlink(missing_ok=True)
+        sync.bring_up_to_date(graph, ledger)
+        notes = _run_again(graph, damaged)
+        counts = stamp.read(graph).counts
+    rows = [{"element": name, "count": count} for name, count in counts.items() if count]
+    return Answer(("element", "count"), rows, notes)
+
+
+def _run_again(graph: Graph, outdated: Sequence[runs.Run]) -> list[str]:
+    """Compute these runs again, each for its own date. Each goes on answering until its successor is whole."""
+    jobs_by_cut: dict[date | None, list[str]] = {}
+    for run in reversed(outdated):  # the date last asked for comes last again
+        jobs_by_cut.setdefault(None if run.live else run.as_of, []).append(run.job)
+    if not jobs_by_cut:
+        return []
+    from dealgraph.jobs.refresh import refresh
+
+    done = (each for cut, jobs in jobs_by_cut.items() for each in refresh(graph, jobs, cut))
+    return [f"Ran {each.job} again: {each.status}." for each in done if each.status != "unchanged"]
+
+
+def _earlier(source: Source, number: int) -> Source:
+    for version in source.earlier:
+        if version.version == number:
+            return version
+    numbers = ", ".join(str(version.version) for version in source.earlier)
+    raise InputError(f"{source.name} has no earlier version {number}. It has: {numbers or 'none'}.")
+
+
+def _matching(sources: Sequence[Source], typed: str) -> list[Source]:
+    """Find sources by name, by path or folder, or by the end of either where that is unambiguous."""
+    path, parts = Path(typed).expanduser().resolve(), Path(typed).parts
+    if exact := [source for source in sources if typed in (source.name, source.path)]:
+        return exact
+    if typed.strip() and (inside := [source for source in sources if Path(source.path).is_relative_to(path)]):
+        return inside
+    places: dict[Path, list[Source]] = {}
+    for source in sources:
+        for place in {place for file in map(Path, [source.path, *source.copies]) for place in (file, file.parent)}:
+            if parts and (place.parts[-len(parts) :] == parts or place == path):
+                places.setdefault(place, []).append(source)
+    if len(places) == 1:
+        return places.popitem()[1]
+    problem = "could be several sources" if places else "is not a loaded source"
+    raise _choose(typed, problem, [source for group in places.values() for source in group] or sources)
+
+
+def _choose(typed: str, problem: str, choices: Sequence[Source]) -> InputError:
+    names = ", ".join(source.name for source in choices)
+    return InputError(f"{typed!r} {problem}. Name one of: {names or '(none is loaded)'}.")
