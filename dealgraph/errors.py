@@ -28,7 +28,7 @@ class DamageError(DealGraphError):
 
 
 class FitError(DealGraphError):
-    """A model was fitted, but must not be published."""
+    """A model cannot be fitted here, or was fitted but must not be published."""
 
 
 class DatabaseError(DealGraphError):

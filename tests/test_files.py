@@ -147,10 +147,10 @@ def test_bad_rows_are_listed_with_file_row_and_reason_and_the_rest_loads(write):
     assert loaded.companies() == [{"A"}, {"E"}]
 
 
-def test_an_open_quote_is_rejected_with_the_number_of_rows_it_swallowed(write):
+def test_an_open_quote_that_never_closes_costs_only_its_row(write):
     loaded = Loaded(write("d.csv", 'acquirer,target,date\nA,B,2015\nA,"C,2015\n' + "A,D,2015\n" * 147))
-    assert "147 more rows" in loaded.outcome.first_rejects[0]
-    assert loaded.deals() == [("A", "B")]
+    assert "row 3: a quote is left open" in loaded.outcome.first_rejects[0]
+    assert loaded.deals() == [("A", "B"), ("A", "D")]
 
 
 def test_an_unreadable_price_costs_only_the_price(write):

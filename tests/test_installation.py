@@ -1,7 +1,9 @@
 """What is installed on each platform, and what the user is told where a part is missing."""
 
+import os
 import platform
 import runpy
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -9,6 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 from packaging.requirements import Requirement
+from serving import COMMAND
 
 from dealgraph import installation
 from dealgraph.errors import DatabaseError, FitError
@@ -48,10 +51,10 @@ def test_the_engine_is_required_only_where_it_has_a_wheel(monkeypatch, system, m
     assert names.count("torch") == names.count("neo4j") == 1
 
 
-def test_a_missing_engine_points_to_neo4j(monkeypatch):
+def test_a_missing_engine_points_to_neo4j(monkeypatch, embedded):
     monkeypatch.setitem(sys.modules, "arcadedb_embedded", None)
     with pytest.raises(DatabaseError, match="not installed here: set NEO4J_URI"):
-        installation.require_embedded_engine()
+        embedded.cypher("RETURN 1")
 
 
 @pytest.mark.parametrize(
@@ -65,6 +68,18 @@ def test_missing_openmp_names_the_package_to_install(monkeypatch, system, failur
     monkeypatch.setattr(sys, "platform", system)
     with pytest.raises(FitError, match=remedy), installation.explaining_missing_openmp():
         raise OSError(failure)
+
+
+def test_without_openmp_only_the_jobs_that_use_lightgbm_fail(embedded, write):
+    embedded.ingest(ROOT / "docs/templates")
+    unloadable = write("lightgbm.py", 'raise OSError("libgomp.so.1: cannot open shared object file")')
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(unloadable.parent), str(ROOT)])}
+    command = [COMMAND, "refresh", "--home", embedded.graph.workspace.home]
+    said = subprocess.run(command, env=environment, capture_output=True, text=True).stderr
+    assert "deals failed: LightGBM cannot load" in said
+    assert "outlook failed: LightGBM cannot load" in said
+    assert said.count(" failed: ") == 2
+    assert "Traceback" not in said
 
 
 def test_another_failure_to_load_is_not_blamed_on_openmp():

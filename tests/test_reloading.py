@@ -203,6 +203,14 @@ def test_a_row_that_stays_keeps_the_companies_that_another_row_described(export)
     assert export.graph(schema.ACQUIRED, "start", "end") == [("Arvo", "Brio"), ("Arvo", "Cade")]
 
 
+def test_the_same_file_read_with_other_options_replaces_its_first_reading(export):
+    export.load(YEARS_OF_DEALS)
+    swapped = ReadOptions(columns={"acquirer": "target", "target": "acquirer"})
+    [outcome] = Loader(export.ledger, swapped).load([export.path])
+    assert outcome.status == "replaced"
+    assert export.targets() == {f"Buyer {number}" for number in range(9)}
+
+
 def test_a_dry_run_says_what_would_go(export):
     export.load(YEARS_OF_DEALS)
     outcome = export.load([deal(170)], dry_run=True, remove_missing=True)

@@ -15,7 +15,7 @@ from typing import Any
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from dealgraph import progress
+from dealgraph import installation, progress
 from dealgraph.errors import DatabaseError
 from dealgraph.storage import read_json_or, write_json
 
@@ -97,6 +97,7 @@ class Engine:
         with self._control:
             if state := self.running():
                 return state
+            installation.require_embedded_engine()
             with progress.step("Starting the graph database"):
                 # An engine with no state file is closing, or was started by a command that got killed.
                 deadline = time.monotonic() + PATIENCE_SECONDS

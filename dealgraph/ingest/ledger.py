@@ -47,6 +47,7 @@ class Source:
     last: str | None
     copies: list[str] = field(default_factory=list)  # other paths from which the same content was loaded
     tagging: int = 0  # for news: the `TAGGING` that its spans date from
+    file_checksum: str | None = None  # of the content alone
     version: int = 1
     id_scope: str | None = None  # versions with the same scope mean the same by an id; the default is the name
     earlier: list["Source"] = field(default_factory=list)  # the oldest first

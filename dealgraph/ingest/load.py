@@ -14,7 +14,7 @@ from dealgraph.ingest.documents import Document
 from dealgraph.ingest.layouts import feeds, pages
 from dealgraph.ingest.ledger import Ledger, Source
 from dealgraph.ingest.options import ReadOptions
-from dealgraph.ingest.recording import CHANGED, Outcome, Recorder, failure, source_name
+from dealgraph.ingest.recording import CHANGED, FileTable, Outcome, Recorder, failure, source_name
 from dealgraph.storage import fingerprint
 
 
@@ -177,7 +177,8 @@ class Loader:
             here = recorder.latest_at(place, part, same.kind)
             if same.path == place or here in (None, same) or recorder.keep_old:
                 return _tried(place, part, lambda: recorder.unchanged(same, document.path))
-        return _tried(place, part, lambda: recorder.record(place, part, parse(), checksum, renamed))
+        table = FileTable(checksum, document.checksum, renamed)
+        return _tried(place, part, lambda: recorder.record(place, part, parse(), table))
 
     def _record(self, place: str, parse: Callable[[], reader.Parsed]) -> Outcome:
         return _tried(place, "", lambda: self._recorder.record(place, "", parse()))

@@ -33,6 +33,15 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class FileTable:
+    """What tells one table of a file from those loaded before."""
+
+    checksum: str  # of the file, the sheet's name and the options
+    file_checksum: str
+    renamed: Sequence[Source]  # the file's sources whose sheet or member is no longer there
+
+
 @dataclass
 class Recorder:
     ledger: Ledger
@@ -89,13 +98,8 @@ class Recorder:
         self.is_damaged = bool(self.ledger.damage())
         return self.outcome(mended, "repaired", ["Its stored rows were damaged, and are written again."])
 
-    def record(
-        self, place: str, part: str, parsed: Parsed, checksum: str | None = None, renamed: Sequence[Source] = ()
-    ) -> Outcome:
-        """Store a file that has changed. Only a growing source may come without the `checksum` of its file.
-
-        `place` is a path or a URL. `renamed` are its sources whose sheet or member is no longer there.
-        """
+    def record(self, place: str, part: str, parsed: Parsed, table: FileTable | None = None) -> Outcome:
+        """Store what has changed at a path or URL. Only a growing source may come with no `table`."""
         rejects = [f"row {row}: {reason}" for row, reason, _ in parsed.rejects.head(REJECTS_SHOWN).iter_rows()]
         grown = self.growing_at(place, part, parsed.layout) if parsed.layout.growing else None
         if grown and self.ledger.damaged_files(grown) and not self.dry_run:
@@ -106,16 +110,16 @@ class Recorder:
         if grown:
             if not (merged := growing.merged(self.ledger, grown, parsed)):
                 return self.outcome(grown, "unchanged", [f"Rejected {reject}." for reject in rejects[:1]])
-            (parsed, only_adds), checksum = merged, None
+            (parsed, only_adds), table = merged, None
         if parsed.read == parsed.rejects.height:
             why = f"none of its {parsed.read:,} rows can be loaded; {rejects[0]}." if rejects else "it has no rows."
             return failure(source_name(place, part), InputError(why) if rejects else UnknownLayoutError(why))
 
-        old = grown or self._predecessor(place, part, parsed.layout.kind, renamed)
+        old = grown or self._predecessor(place, part, parsed.layout.kind, table.renamed if table else ())
         name = old.name if old and old.part == part else self._unused_name(place, part)
-        source = self._described(name, place, part, parsed, checksum)
+        source = self._described(name, place, part, parsed, table)
         notes, status = list(parsed.notes), "loaded"
-        rows = {table: parsed.rows[table].lazy() for table in source.tables}
+        rows = {name: parsed.rows[name].lazy() for name in source.tables}
         if grown and only_adds:
             source = replace(source, version=grown.version, id_scope=grown.id_scope, earlier=grown.earlier)
             source, status = versions.with_span(self.ledger, source, rows), "extended"
@@ -150,7 +154,7 @@ class Recorder:
         candidates = [source for source in renamed if source.kind == kind]
         return self.latest_at(place, part, kind) or (candidates[0] if len(candidates) == 1 else None)
 
-    def _described(self, name: str, place: str, part: str, parsed: Parsed, checksum: str | None) -> Source:
+    def _described(self, name: str, place: str, part: str, parsed: Parsed, table: FileTable | None) -> Source:
         first, last = tables.span(parsed.rows)
         return Source(
             name=name,
@@ -158,7 +162,8 @@ class Recorder:
             part=part,
             kind=parsed.layout.kind,
             layout=parsed.layout.name,
-            checksum=checksum or growing.checksum(place, parsed),
+            checksum=table.checksum if table else growing.checksum(place, parsed),
+            file_checksum=table.file_checksum if table else None,
             loaded_at=now(),
             read=parsed.read,
             rejected=parsed.rejects.height,

@@ -70,7 +70,9 @@ def succeed(ledger: Ledger, old: Source, new: Source, rows: Scans, *, remove_mis
         if version in comparable:
             missing = found.missing.filter(version=version.version)["row"]
             removed = {by: _still_missing(ledger, version, ranges, stated) for by, ranges in removed.items()}
-        going = missing if remove_missing else found.corrected.filter(version=version.version)["row"]
+        # The same file read with other options was misread before.
+        misread = new.file_checksum is not None and version.file_checksum == new.file_checksum
+        going = missing if remove_missing or misread else found.corrected.filter(version=version.version)["row"]
         removed[str(number)] = as_ranges(going)
         removed_count += len(going)
         kept = as_ranges(missing.filter(~missing.is_in(going.implode())))

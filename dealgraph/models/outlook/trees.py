@@ -6,13 +6,16 @@ mostly learns is how far an unusual year falls back towards the company's usual 
 
 from dataclasses import replace
 
-import lightgbm
 import numpy as np
 
+from dealgraph.installation import explaining_missing_openmp
 from dealgraph.models.outlook.cases import Cases, over_years
 from dealgraph.models.outlook.regressions import LEAST_CASES, POOLED_FEATURES, POOLED_YEARS
 from dealgraph.models.outlook.selection import select
 from dealgraph.models.pairs import Floats
+
+with explaining_missing_openmp():
+    import lightgbm
 
 YEARS = 40
 ROUNDS = 100

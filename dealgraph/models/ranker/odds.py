@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import lightgbm
 import numpy as np
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
+from dealgraph.installation import explaining_missing_openmp
 from dealgraph.models import calibration
 from dealgraph.models.calibration import Curve
 from dealgraph.models.pairs import Flags, Floats, Singles
+
+with explaining_missing_openmp():
+    import lightgbm
 
 FEWEST_EVENTS = 15
 LINEAR_SHARE = 0.2
