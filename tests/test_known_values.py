@@ -1,13 +1,22 @@
 """Each value is known from the date of the row that brings it. test_point_in_time.py holds whole runs to this."""
 
 from datetime import date, timedelta
+from types import SimpleNamespace
 
+import numpy as np
+import polars as pl
 import pytest
+import startups
 from support import Loaded
 
+from dealgraph.api import standing
+from dealgraph.api.reading import Reading
 from dealgraph.graph import schema
 from dealgraph.graph.snapshot import History
-from dealgraph.jobs import buyers
+from dealgraph.ingest.parties import Parties
+from dealgraph.jobs import buyers, market
+from dealgraph.jobs.deals.lessons import Outset
+from dealgraph.jobs.deals.scene import Scene
 
 ORDINARY = [date(2011, 1, 5) + timedelta(9 * n) for n in range(80)]
 NEW_YEARS = [date(2011 + n % 2, 1, 1) for n in range(12)]
@@ -137,3 +146,77 @@ def test_later_rows_add_nothing_to_a_round_a_patent_accounts_or_a_story_before_t
     before, after = ([seen(dg, table, day, *each) for table, each in columns.items()] for day in ("2012-05-05", None))
     assert before == [[(100, None)], [], [([],)], [(5, False, False)], [("A",)]]
     assert after == [[(100, "seed")], [("X",)], [(["A61B"],)], [(5, True, True)], [("A",), ("X",)]]
+
+
+SDC = "Acquiror Name,Target Name,Target CUSIP,Date Announced,Target Mid Industry,Target Nation\n"
+
+
+@pytest.mark.parametrize("older_ledger", [False, True])
+def test_a_name_a_category_and_a_country_are_known_from_the_row_that_states_them(dg, write, monkeypatch, older_ledger):
+    if older_ledger:  # it kept each statement only at its first row
+        table = Parties.table
+        monkeypatch.setattr(Parties, "table", lambda self: table(self).unique(pl.exclude("row"), keep="first"))
+    rows = "A,Brio (now A),7,2019-03-05,Robots,France\nB,Brio Old,7,2005-03-05,,\n"
+    rows += "C,Brio (now A),7,2012-03-05,Robots,France\n"
+    dg.ingest(write("d.csv", SDC + rows))
+
+    def profile(day):
+        return next(row for row in seen(dg, "companies", day, "name", "categories", "country") if "Brio" in row[0])
+
+    assert profile("2012-03-05") == ("Brio Old", [], None)
+    assert profile("2012-03-06")[1:] == (([], None) if older_ledger else (["Robots"], "FRA"))
+    assert profile("2019-03-06")[1:] == profile(None)[1:] == (["Robots"], "FRA")
+
+
+def test_later_categories_describe_a_company_that_is_asked_about_but_never_pick_it(dg, tmp_path, write):
+    folder = startups.write(tmp_path / "in")
+    write("twins.csv", "company,date,amount\nLarkspur,2011-03-05,9000000\nFoxglove,2011-03-05,9000000\n")
+    write("late.csv", "acquirer,target,date,target_categories\nBuyer 2,Larkspur,2019-03-05,Lasers\n")
+    dg.ingest(folder)
+    dg.refresh(["mass", "lightgcn", "deals"], as_of="2013-06-30")
+    odds = dg.exits(["Larkspur", "Foxglove"])["probability"].tolist()
+    scores = dg.targets("Buyer 2", top=2000).set_index("target")["score"]
+    assert (odds[0], scores["Larkspur"]) == pytest.approx((odds[1], scores["Foxglove"]))
+    assert "Larkspur" not in set(dg.targets("Buyer 2", top=2000, category="Lasers")["target"])
+    for model in ("ranker", "mass", "lightgcn"):
+        assert model == "ranker" or "Larkspur" not in set(dg.targets("Buyer 2", top=2000, model=model)["target"])
+        best = dg.buyers("Larkspur", top=3, newcomers=0, model=model)["acquirer"]
+        assert [dg.company(name)["categories"][0] for name in best] == [["Lasers"]] * 3
+    first = dg.buyers("Larkspur").iloc[0]
+    assert dg.explain(first["acquirer"], "Larkspur")["score"][0] == pytest.approx(first["score"], rel=1e-4)
+
+
+def test_the_length_of_a_name_is_no_feature(dg, tmp_path, write):
+    names = ("Ox", "Larkspur Foxglove Tansy (acquired by Yew)")
+    write("twins.csv", "company,date,amount\n" + "".join(f"{name},2011-03-05,9000000\n" for name in names))
+    dg.ingest(startups.write(tmp_path / "in"))
+    day = date(2013, 1, 1)
+    scene = Scene(History(dg.graph).as_of(day), day, day)
+    short, long = Outset(scene).traits.values[[scene.companies["name"].index_of(name) for name in names]]
+    np.testing.assert_array_equal(short, long)
+
+
+def owners(dg, day=None):
+    """Return each owned company's owner as lists show it, and each company's top parent as the jobs see it."""
+    snapshot = History(dg.graph).as_of(day)
+    names, groups = snapshot.table("companies")["name"], market.of(snapshot).flags("group")
+    table = standing.of(Reading.begin(dg.graph), SimpleNamespace(live=day is None, as_of=day))
+    return {
+        name: (owner, names[int(group)], free)
+        for name, owner, group, free in zip(names, table["owner"], groups, table["for_sale"], strict=True)
+    }
+
+
+def test_lists_and_jobs_agree_on_the_owner(dg, write):
+    write("p.csv", "company,parent,since\nBrio,Arvo,\nBrio,Cade,2012-03-05\nDune,Arvo,2005-03-05\n")
+    dg.ingest(write("d.csv", "acquirer,target,date\nCade,Dune,2012-03-05\n").parent)
+    found = owners(dg)
+    assert found["Brio"] == found["Dune"] == ("Cade", "Cade", False)
+
+
+def test_ownership_ends_with_its_link_though_other_files_do_not_know_of_the_end(dg, write):
+    write("p.csv", "company,parent,since,until\nBrio,Arvo,2005-03-05,2012-03-05\n")
+    write("q.csv", "company,parent,since\nBrio,Arvo,2005-04-05\n")
+    dg.ingest(write("d.csv", "acquirer,target,date\nArvo,Brio,2005-03-05\n").parent)
+    assert owners(dg, date(2012, 3, 5))["Brio"] == ("Arvo", "Arvo", False)
+    assert owners(dg, date(2012, 3, 6))["Brio"] == owners(dg)["Brio"] == (None, "Brio", True)

@@ -41,7 +41,7 @@ class Filters:
 
     def passing(self, reading: Reading, run: Run, notes: list[str]) -> pl.Series:
         """Which companies of the directory pass. A value that none has is noted, since it is most likely a slip."""
-        companies = reading.directory.companies
+        companies = standing.of(reading, run)
         wanted = companies["id"].is_not_null()
         for what, typed, values in (
             ("country", [country_code(text) for text in as_list(self.country)], pl.concat_list("country")),
@@ -54,7 +54,7 @@ class Filters:
                 wanted &= pl.select(pl.any_horizontal(found.values())).to_series()
         for name, span in self.sizes.items():
             if span is not None:
-                wanted &= standing.of(reading, run)[name].is_between(*_bounds(name, span)).fill_null(True)
+                wanted &= companies[name].is_between(*_bounds(name, span)).fill_null(True)
                 notes.append(
                     f"Companies whose {name.replace('_', ' ')} is unknown pass that filter, and show it blank."
                 )

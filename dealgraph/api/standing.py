@@ -17,14 +17,14 @@ from dealgraph.storage import fingerprint, replacing
 SIZES = ("raised", "last_round", "largest_deal")
 COLUMNS = ("website", "country", "status", "owner", "owner_since", "last_deal", "sponsor", *SIZES, "currency")
 _READS = [element.name for table in market.READS for element in ELEMENTS_OF[table]]
-_VERSION = 5  # raise it when the same graph gives another table
+_VERSION = 6  # raise it when the same graph gives another table
 _KEPT = 3
 
 
 def of(reading: Reading, run: runs.Run) -> pl.DataFrame:
-    """`id`, `owner_id`, `can_buy`, `for_sale` and `COLUMNS` for the companies of the directory, in its order.
+    """Return `COLUMNS` for the companies of the directory, in its order and as far as `run` could know them.
 
-    They are as far as `run` could know them.
+    The table also has `id`, `categories`, `owner_id`, `can_buy` and `for_sale`.
     """
     cut, inputs = None if run.live else run.as_of, reading.state.inputs(_READS)
     path = reading.graph.workspace.cache / f"standing-{fingerprint([_VERSION, cut, inputs])}.parquet"
@@ -51,12 +51,10 @@ def _table(snapshot: Snapshot) -> pl.DataFrame:
     companies, deals = snapshot.table("companies"), snapshot.table("deals")
     currency = amounts.commonest_currency(snapshot, "deals", "rounds")
     price, amount = (amounts.comparable(currency, column) for column in ("price", "amount"))
-    parents = snapshot.table("parents").select("date", id="company", by="parent")
-    owners = pl.concat([deals.select("date", id="target", by="acquirer"), parents]).sort("date", "by", nulls_last=True)
-    owners = owners.unique("id", keep="last").join(companies.select(by="id", owner="name"), on="by")
+    owners = market.owners(snapshot).select(id="company", owner_id="owner", owner_since="date")
     rounds = snapshot.table("rounds").sort("date", "amount").group_by(id="company")
     for found in (
-        owners.select("id", "owner", owner_id="by", owner_since="date"),
+        owners.join(companies.select(owner_id="id", owner="name"), on="owner_id"),
         deals.group_by(id="acquirer").agg(last_deal=pl.col("date").max(), largest_deal=price.max()),
         rounds.agg(
             raised=pl.when(amount.max() > 0, amount.count() == pl.col("amount").count()).then(amount.sum()),
@@ -66,6 +64,7 @@ def _table(snapshot: Snapshot) -> pl.DataFrame:
         companies = companies.join(found, on="id", how="left", maintain_order="left")
     return companies.select(
         "id",
+        "categories",
         "country",
         "owner",
         "owner_id",

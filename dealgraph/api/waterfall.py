@@ -23,13 +23,13 @@ _NEGLIGIBLE = 0.005
 def of(published: Published, buyer: Row, bought: Row, row: Row) -> Row:
     """The ranker's fields of an explanation. `row` has those of the other models."""
     ranker, files, rows = (
-        published.ranker,
+        published.ranker.when_asked,
         dossiers_of(published.ranker),
         [published.row_of(each) for each in (buyer, bought)],
     )
     if rows[0] is None or rows[1] is None:
         return {"reasons": ["one of the two was loaded after the last run"]}
-    pair = _Pair(published, files, files.party(rows[0]), files.party(rows[1]))
+    pair = _Pair(published, files, files.party(rows[0]), dossiers_of(ranker).party(rows[1]))
     acquirers, targets = np.array(rows[:1]), np.array(rows[1:])
     effects = ranker.effects(acquirers, targets)[0]
     base = ranker.offsets(targets)[0] + sum(ranker.usual_priors.values())
@@ -84,7 +84,7 @@ class _Pair:
 
     def buyer_rank(self) -> int | None:
         """Its place on the target's list of earlier buyers, if it is on it."""
-        ranker, market = self.published.ranker, self.published.market
+        ranker, market = self.published.ranker.when_asked, self.published.market
         listed = market.flags("can_buy") & (ranker.column("deals") > 0)
         listed[market.barred[[self.target.row]].indices] = False
         if not listed[self.buyer.row]:

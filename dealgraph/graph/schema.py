@@ -62,6 +62,12 @@ COMPANY = Element(
         "origins": TEXTS,
     },
 )
+PROFILE_VALUE = Element(
+    "ProfileValue",
+    "A name, country, region or category (the `field`) of the `company` with that id, and the `date` from which it "
+    "was known. It is stored only where today's profile does not hold from the company's first fact on",
+    {"company": TEXT, "field": TEXT, "value": TEXT, "date": DATE},
+)
 ROUND = Element(
     "Round", "A funding round", {"type": TEXT, "type_known": DATE, "amount": NUMBER, "currency": TEXT, **_DATED}
 )
@@ -220,7 +226,7 @@ NETWORK_FEATURES = Element(
 HAS_FEATURES = Element("HAS_FEATURES", "Whose features", _SCORED, (COMPANY, NETWORK_FEATURES))
 
 FACTS = (
-    *(COMPANY, ROUND, PATENT, TECHNOLOGY, ARTICLE, FINANCIALS, SOURCE),
+    *(COMPANY, PROFILE_VALUE, ROUND, PATENT, TECHNOLOGY, ARTICLE, FINANCIALS, SOURCE),
     *(ACQUIRED, WITHDRAWN_BID, SUBSIDIARY_OF, RAISED, INVESTED_IN, FILED, PATENTS_IN, MENTIONS, REPORTED),
 )
 SCORES = (

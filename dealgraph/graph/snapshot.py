@@ -7,6 +7,7 @@ from datetime import date, timedelta
 import polars as pl
 from dateutil.relativedelta import relativedelta
 
+from dealgraph.frames import join_lists
 from dealgraph.graph import copies, stamp
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import (
@@ -19,6 +20,7 @@ from dealgraph.graph.schema import (
     MENTIONS,
     PATENT,
     PATENTS_IN,
+    PROFILE_VALUE,
     RAISED,
     REPORTED,
     ROUND,
@@ -29,9 +31,11 @@ from dealgraph.graph.schema import (
 
 # The elements that each table of a snapshot is read from. Every table has a `date`: when a row became public.
 ELEMENTS_OF: Mapping[str, tuple[Element, ...]] = {
-    "companies": (COMPANY,),
+    "companies": (COMPANY, PROFILE_VALUE),
+    "profile_values": (PROFILE_VALUE,),
     "deals": (ACQUIRED, WITHDRAWN_BID),
     "parents": (SUBSIDIARY_OF,),
+    "former_parents": (SUBSIDIARY_OF,),
     "patents": (PATENT, FILED),
     "portfolios": (PATENTS_IN,),
     "rounds": (ROUND, RAISED),
@@ -40,6 +44,7 @@ ELEMENTS_OF: Mapping[str, tuple[Element, ...]] = {
     "mentions": (MENTIONS, ARTICLE),
     "accounts": (FINANCIALS, REPORTED),
 }
+PROFILE = ("name", "categories", "country", "region")  # the fields of a company that dated rows can state
 # A value that came later than its fact has that date in `NAME_known`. Before it, these values stand in its place.
 _UNTIL_KNOWN: Mapping[str, Mapping[str, object]] = {
     "price_known": {"price": None, "currency": None},
@@ -89,11 +94,13 @@ class History:
             case "companies":
                 profile = ("name", "former_ids", "categories", "country", "region", "status", "founded", "first_seen")
                 return read(*profile).rename({"first_seen": "date"})
+            case "profile_values":
+                return read(*element.properties).sort("date", "value")
             case "deals":
                 terms = ("date", "precision", "price", "currency", "price_known")
                 deals = pl.concat([read(*terms), read(*terms, "withdrawn", of=WITHDRAWN_BID)], how="diagonal")
                 return deals.rename({"start": "acquirer", "end": "target"}).sort("date", "acquirer", "target")
-            case "parents":
+            case "parents" | "former_parents":
                 return read("since", "until").rename({"start": "company", "end": "parent", "since": "date"})
             case "patents":
                 return with_company(read("date", "precision", "codes", "codes_known"))
@@ -139,6 +146,7 @@ class Snapshot:
         """A table of `ELEMENTS_OF`, with nothing in it that became public on or after the cut.
 
         `companies` keeps every row, since any company can be asked about; `exists` says which count.
+        Those that exist have the name, categories and place that were known at the cut, and the others today's.
         """
         rows = self._history.table(name)
         known = pl.lit(True) if self.cut is None else (pl.col("date") < self.cut).fill_null(False)
@@ -146,16 +154,24 @@ class Snapshot:
             rows = rows.with_columns(exists=known)
             if self.cut is None:
                 return rows
+            rows = _as_known(rows, self._history.table("profile_values"), self.cut)
             # A profile is written in hindsight: its status always, its founding date until the first fact.
             return rows.with_columns(pl.when("exists").then(pl.col("date", "founded")), status=pl.lit(None, pl.String))
-        if name == "parents":
-            ended = pl.col("until") < (self.cut or date.today())
-            return rows.filter(known & ~ended.fill_null(False)).drop("until")
+        if name in ("parents", "former_parents"):
+            ended = (pl.col("until") < (self.cut or date.today())).fill_null(False)
+            return rows.filter(known, ~ended).drop("until") if name == "parents" else rows.filter(known, ended)
         rows = self._without_later_values(rows.filter(known))
         if name == "deals":
             standing = pl.col("withdrawn") >= (self._withdrawals_before or self.cut or date.max)
             return rows.filter(standing.fill_null(True)).drop("withdrawn")
         return _quoted(rows, self.live) if name == "accounts" else rows
+
+    def descriptions(self, day: date | None) -> pl.DataFrame:
+        """Return the companies' profiles as known on `day`, or today, which may be after the cut.
+
+        They may describe a company that is asked about, but must never help to pick one.
+        """
+        return self._history.as_of(day).table("companies").select("id", *PROFILE)
 
     def _without_later_values(self, rows: pl.DataFrame) -> pl.DataFrame:
         for known in _UNTIL_KNOWN.keys() & rows.columns:
@@ -187,6 +203,25 @@ class Snapshot:
         newest = [self.covered(name)["date"].max() for name in tables if name != "companies"]
         after = [day + timedelta(days=1) for day in newest if isinstance(day, date)]
         return min(max(after, default=date.max), date.today())
+
+
+def _as_known(companies: pl.DataFrame, values: pl.DataFrame, cut: date) -> pl.DataFrame:
+    """Put the profile `values` that were known at the cut in place of today's, for the companies that exist."""
+    values = values.join(
+        companies.filter("exists").select(company="id"), on="company", how="semi", maintain_order="left"
+    )
+    value, is_later = pl.col("value"), (pl.col("date") >= cut).fill_null(False)
+    for field in values["field"].unique():
+        by_company = values.filter(field=field).group_by(id="company")
+        if field == "categories":
+            companies = join_lists(companies, by_company.agg(value.filter(is_later)), "id")
+            dated, known = value.list.len() > 0, pl.col(field).list.set_difference(value).list.sort()
+        else:
+            latest = by_company.agg(value.filter(~is_later).last())
+            companies = companies.join(latest, on="id", how="left", maintain_order="left")
+            dated, known = pl.col("id").is_in(latest["id"].implode()), value
+        companies = companies.with_columns(pl.when(dated).then(known).otherwise(field).alias(field)).drop("value")
+    return companies
 
 
 def _quoted(versions: pl.DataFrame, live: bool) -> pl.DataFrame:

@@ -7,6 +7,7 @@ DOWNLOAD_BYTES = 32 * 2**20
 DOWNLOAD_SECONDS = 30.0
 REDIRECTS = 5
 NAME_CHARACTERS = 500
+ID_CHARACTERS = 1_000  # a patent's id or code, which is a key of an index; Neo4j takes about 8,000 bytes
 COLUMNS = 2_000
 UNPACKED_BYTES = 64 * 2**30
 WHOLE_DOCUMENT_BYTES = 256 * 2**20  # JSON and feeds, which are parsed in one piece

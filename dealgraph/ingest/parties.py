@@ -6,7 +6,7 @@ import polars as pl
 
 from dealgraph.ingest import keys, limits, permalinks, tables, websites
 from dealgraph.ingest.countries import country_code
-from dealgraph.ingest.sheet import Sheet, by_item, by_value
+from dealgraph.ingest.sheet import Sheet, by_item, by_value, longest
 
 MANGLED = r"^\d[.,]\d+E\+\d\d$"
 
@@ -48,7 +48,8 @@ class Parties:
         key = pl.lit(sheet.series(pl.coalesce(by_id, by_name)))
         mangled = pl.lit(ids).str.contains(MANGLED)
         sheet.reject(mangled, f"a spreadsheet has rounded the {role}'s id to scientific notation")
-        self._refuse_long(role, pl.max_horizontal(name.str.len_chars(), sheet.text(f"{role}_id").str.len_chars()))
+        length = pl.max_horizontal(name.str.len_chars(), sheet.text(f"{role}_id").str.len_chars())
+        sheet.refuse_long(role, length, limits.NAME_CHARACTERS)
         if required:
             sheet.reject(key.is_null(), f"no {role}")
         # `NYSE: ARV` and `BRK.B` are the tickers ARV and BRK-B.
@@ -76,20 +77,22 @@ class Parties:
             sheet.set(**{role: pl.concat_list(role).list.drop_nulls()})
             return
         names = names.list.eval(tidy_name(pl.element()))
-        self._refuse_long(role, pl.lit(names.list.eval(pl.element().str.len_chars()).list.max()))
+        sheet.refuse_long(role, longest(pl.lit(names)), limits.NAME_CHARACTERS)
         listed = sheet.frame.select("row", name=names).explode("name").drop_nulls()
         if doubted:
             listed = listed.with_columns(tentative=by_value(listed["name"], doubted, pl.Boolean))
         self._found.append(listed.with_columns(key="name:" + pl.col("name")))
         sheet.set(**{role: by_item(names, lambda name: "name:" + name)})
 
-    def _refuse_long(self, role: str, length: pl.Expr) -> None:
-        reason = pl.format(f"the {role} has {{}} characters, and the limit is {limits.NAME_CHARACTERS}", length)
-        self._sheet.reject(length > limits.NAME_CHARACTERS, reason)
-
     def table(self) -> pl.DataFrame:
-        """Each distinct statement about a party of a good row, at the first row that makes it."""
+        """Return what the good rows state about their parties.
+
+        A party that is always described alike keeps only its first row. Any other keeps all, so that each can be dated.
+        """
         found = pl.concat([tables.SCHEMAS["parties"].to_frame(), *(tables.conform("parties", f) for f in self._found)])
         found = found.join(self._sheet.good(), on="row", how="semi").sort("row", maintain_order=True)
         found = found.with_columns(pl.col("listed", "tentative").fill_null(False))
-        return found.unique(pl.exclude("row"), keep="first", maintain_order=True)
+        distinct = found.unique(pl.exclude("row"), keep="first", maintain_order=True)
+        varied = pl.col("key").is_in(distinct.filter(pl.col("key").is_duplicated())["key"].implode())
+        kept = pl.concat([distinct.filter(~varied), found.filter(varied).unique(maintain_order=True)])
+        return kept.sort("row", maintain_order=True)

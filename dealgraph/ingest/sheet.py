@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from dealgraph.frames import join_lists, text_where
 from dealgraph.ingest import dates, numbers
 from dealgraph.ingest.kinds import DATES, MONEY
 from dealgraph.ingest.options import ReadOptions
@@ -43,7 +44,12 @@ def by_item(lists: pl.Series, function: Callable[[pl.Series], pl.Series]) -> pl.
         items = items.explode("item")
     grouped = items.drop_nulls().unique(maintain_order=True).group_by("index").agg("item")
     index = lists.to_frame().with_row_index().select("index")
-    return index.join(grouped, on="index", how="left", maintain_order="left")["item"].fill_null([]).alias(lists.name)
+    return join_lists(index, grouped, "index")["item"].alias(lists.name)
+
+
+def longest(lists: pl.Expr) -> pl.Expr:
+    """Return the number of characters in the longest item of each list."""
+    return lists.list.eval(pl.element().str.len_chars()).list.max()
 
 
 def quoted(text: pl.Expr) -> pl.Expr:
@@ -61,7 +67,7 @@ class Sheet:
             namibia = (text == "NA") & name.endswith("country")
             if name == "id" or name.endswith("_id"):
                 text = text.str.replace(r"^(\d+)\.0$", "${1}")  # saved from a column of floats
-            self.set(**{name: pl.when(~blank | namibia).then(text)})
+            self.set(**{name: text_where(~blank | namibia, text)})
         self.set(problem=self.text("problem"), warning=pl.lit(None, pl.String))
         self.notes: list[str] = []
 
@@ -84,6 +90,9 @@ class Sheet:
     def _mark(self, column: str, where: pl.Expr, reason: pl.Expr | str) -> None:
         why = pl.lit(reason) if isinstance(reason, str) else reason
         self.set(**{column: pl.coalesce(column, pl.when(where).then(why))})
+
+    def refuse_long(self, what: str, length: pl.Expr, limit: int) -> None:
+        self.reject(length > limit, pl.format(f"the {what} has {{}} characters, and the limit is {limit:,}", length))
 
     def require(self, *fields: str) -> None:
         for field in fields:

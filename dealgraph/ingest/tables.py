@@ -102,6 +102,16 @@ def fact_date(table: str) -> pl.Expr:
     return pl.date("year", 12, 31) if table == "portfolios" else pl.col("date")
 
 
+def named_parties(rows: Rows, *others: str) -> pl.DataFrame:
+    """Return a `key` and a `date` for each party that a row of facts names, with the row's `others` columns."""
+    parts = []
+    for table, columns in PARTY_COLUMNS.items():
+        for column in columns:
+            named = rows[table].select(*others, key=column, date=fact_date(table))
+            parts.append(named.explode("key") if named["key"].dtype == pl.List else named)
+    return pl.concat(parts)
+
+
 def span(rows: Rows) -> tuple[str | None, str | None]:
     """The dates of the first and last facts."""
     dates = [frame.select(date=fact_date(table)) for table, frame in rows.items() if table != "parties"]

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import polars as pl
 
-from dealgraph.ingest import codes, keys, outcomes, padding, people
+from dealgraph.ingest import codes, keys, limits, outcomes, padding, people
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.parties import MANGLED, Parties, tidy_name
-from dealgraph.ingest.sheet import Sheet, by_item, by_value, quoted
+from dealgraph.ingest.sheet import Sheet, by_item, by_value, longest, quoted
 from dealgraph.ingest.tables import Rows
 from dealgraph.ingest.text import repeats
 
@@ -149,6 +149,8 @@ def _patents(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     all_codes = (text(field).str.replace_all(r"""[\[\]{}"']""", "") for field in ("codes", "cpc", "ipc"))
     sheet.set(codes=pl.concat_str(all_codes, separator="|", ignore_nulls=True).str.replace_all(r"[,\n]", "|"))
     sheet.set(codes=by_item(sheet.items("codes"), _canonical_codes))
+    sheet.refuse_long("id", pl.col("id").str.len_chars(), limits.ID_CHARACTERS)
+    sheet.refuse_long("code", longest(pl.col("codes")), limits.ID_CHARACTERS)
 
     applicants = sheet.items("assignees")
     persons = (
@@ -187,6 +189,7 @@ def _portfolios(sheet: Sheet, parties: Parties, layout: Layout) -> Rows:
     sheet.number("weight", least=0)
     sheet.require("weight")
     sheet.set(technology=_canonical_codes(sheet.frame["technology"]).list.first())
+    sheet.refuse_long("technology", pl.col("technology").str.len_chars(), limits.ID_CHARACTERS)
     return {"portfolios": sheet.good()}
 
 

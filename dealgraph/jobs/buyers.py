@@ -73,9 +73,7 @@ def of(snapshot: Snapshot, day: date, *, topics: bool = True) -> Buyers:
     # These companies are here because they bought, so a first deal is no evidence of a rate. Watching starts with it.
     starts = np.zeros(len(ids))
     np.minimum.at(starts, buyers, moments)
-    categories = category_entries(snapshot).join(
-        snapshot.table("companies").filter("exists"), left_on="company", right_on="id", how="semi"
-    )
+    categories = category_entries(snapshot.table("companies").filter("exists"))
     profiles = _profiles(snapshot, day, ids, categories)
     if topics:
         profiles = profiles.hstack(news.topics(snapshot, ids).get_columns())

@@ -24,4 +24,4 @@ def _run(snapshot: Snapshot, settings: Settings) -> Result:
     return Result({GCN_SIMILAR: pl.concat(fitted.stored_pairs().values())}, fitted.save, snapshot.day(portfolios.READS))
 
 
-JOB = Job("lightgcn", READS, _run, {"level": portfolios.LEVELS, "scoring": tuple(SCORINGS)}, version=3)
+JOB = Job("lightgcn", READS, _run, {"level": portfolios.LEVELS, "scoring": tuple(SCORINGS)}, version=4)

@@ -52,16 +52,20 @@ def spelled(category: pl.Expr) -> pl.Expr:
     return category.str.to_lowercase().str.replace_all("_", " ")
 
 
-def category_entries(snapshot: Snapshot) -> pl.DataFrame:
+def category_entries(companies: pl.DataFrame) -> pl.DataFrame:
     """A row for each `company` and `label`, in one spelling."""
-    stated = snapshot.table("companies").select(company="id", label="categories").explode("label")
+    stated = companies.select(company="id", label="categories").explode("label")
     entries = stated.with_columns(spelled(pl.col("label")))
     return entries.filter(pl.col("label") != "other").unique()
 
 
 def of_categories(snapshot: Snapshot, market: Market) -> Portfolios:
-    held, labels = matrix(market, category_entries(snapshot).with_columns(weight=1.0))
-    return Portfolios(held, labels, market.flags("exists") & (np.diff(held.indptr) > 0))
+    """A company with no categories known at the cut is no member. It has today's, for when it is asked about."""
+    known = category_entries(snapshot.table("companies"))
+    described = category_entries(snapshot.descriptions(None)).join(known, on="company", how="anti")
+    held, labels = matrix(market, pl.concat([known, described]).with_columns(weight=1.0))
+    has_known = market.companies["id"].is_in(known["company"].implode()).to_numpy()
+    return Portfolios(held, labels, market.flags("exists") & has_known)
 
 
 def bases(snapshot: Snapshot, market: Market, level: str) -> dict[str, Portfolios]:

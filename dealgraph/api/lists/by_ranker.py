@@ -12,6 +12,7 @@ from dealgraph.api.grounds import Grounds
 from dealgraph.api.lists.described import Described
 from dealgraph.api.lists.question import NEWCOMERS, RANKED, Entries, Listed, Question, is_generic, tie
 from dealgraph.errors import MissingDataError
+from dealgraph.jobs.deals.ranker import Ranker
 from dealgraph.models.pairs import Floats, Indices
 from dealgraph.models.ranker.choice import blocks
 
@@ -47,12 +48,12 @@ def lists(question: Question, companies: list[Row]) -> list[Listed]:
     tops = []
     for at, row, scored in zip(rows, asked, _scored(question, asked), strict=True):
         question.note_if_gone(row, companies[at]["name"])
-        tops.append(_top(question, files, files.party(row), scored, asked[:0]))
+        tops.append(_top(question, files, dossiers_of(_scorer(question)).party(row), scored, asked[:0]))
     ones = np.repeat(asked, [len(top.others) for top in tops])
     others = np.concatenate([asked[:0], *(top.others for top in tops)])
     pairs = (ones, others) if question.as_acquirer else (others, ones)
     files.prepare(*pairs)
-    effects = iter(published.ranker.effects(*pairs))
+    effects = iter(_scorer(question).effects(*pairs))
     found |= {at: _entries(question, files, top, effects) for at, top in zip(rows, tops, strict=True)}
     return [found[at] for at in range(len(companies))]
 
@@ -89,13 +90,18 @@ def described(question: Question, company: Described) -> Entries:
     return _entries(question, files, top, iter(ranker.by_theme(own, len(top.others))))
 
 
+def _scorer(question: Question) -> Ranker:
+    """Return the ranker whose targets are candidates, or the one whose targets are asked about."""
+    return question.published.ranker if question.as_acquirer else question.published.ranker.when_asked
+
+
 def _candidates(question: Question) -> Indices:
     ranker = question.published.ranker
     return ranker.for_sale if question.as_acquirer else ranker.listable
 
 
 def _scored(question: Question, asked: Indices) -> Iterator[_Scored]:
-    ranker, candidates = question.published.ranker, _candidates(question)
+    ranker, candidates = _scorer(question), _candidates(question)
     if question.as_acquirer:
         for at in range(0, len(asked), _ASKED_AT_ONCE):
             part = asked[at : at + _ASKED_AT_ONCE]
@@ -162,7 +168,7 @@ def _note_thin_profile(question: Question, files: Dossiers, asked: Party, any_li
         return
     elif not labels:
         notes.append(f"{asked.name} has no categories and no patents, so its list says little about fit.")
-    elif len(labels) == 1 and is_generic(files.holders[labels[0]], len(question.published.market)):
+    elif len(labels) == 1 and is_generic(files.holders.get(labels[0], 0), len(question.published.market)):
         notes.append(f"The match for {asked.name} rests on one generic category, {labels[0]}.")
 
 

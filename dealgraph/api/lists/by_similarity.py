@@ -35,7 +35,7 @@ def _list(question: Question, company: Row) -> Entries:
         filtered = "" if question.wanted.all() else "passes the filters and "
         notes.append(f"No candidate {filtered}shares a {reasons.NOUNS[basis][0]} with {name}.")
     elif basis == "categories":
-        notes.append("Matched on categories, not patents: a weak signal, and categories carry no date.")
+        notes.append("Matched on categories, not patents: a weak signal.")
         if len(company["categories"]) == 1 and is_generic(len(everyone), fitted.bases[basis].members.sum()):
             notes.append(f"The match for {name} rests on one generic category, {company['categories'][0]}.")
     elif question.basis is None and "categories" in fitted.bases and fitted.bases["categories"].held[firm]:

@@ -7,7 +7,8 @@ import polars as pl
 from dealgraph.graph import schema
 from dealgraph.graph.schema import Element
 from dealgraph.ingest import padding
-from dealgraph.ingest.facts import accounts, deals, news, patents, rounds
+from dealgraph.ingest.facts import accounts, deals, news, patents, profiles, rounds
+from dealgraph.ingest.facts.merging import indexable
 from dealgraph.ingest.identity import companies
 from dealgraph.ingest.ledger import Ledger
 
@@ -25,6 +26,7 @@ def derive(ledger: Ledger) -> dict[Element, pl.DataFrame]:
         schema.SOURCE: _sources(ledger),
     }
     tables[schema.COMPANY] = companies.profiles(identity).join(_first_seen(tables), on="id", how="left")
+    tables[schema.PROFILE_VALUE] = profiles.late_values(rows, identity, tables[schema.COMPANY])
     for element in (schema.ACQUIRED, schema.WITHDRAWN_BID, schema.ROUND, schema.PATENT):
         tables[element] = tables[element].with_columns(padding.shown_date())
     return {element: tables[element] for element in schema.FACTS}
@@ -52,4 +54,4 @@ def _first_seen(tables: dict[Element, pl.DataFrame]) -> pl.DataFrame:
 def _sources(ledger: Ledger) -> pl.DataFrame:
     columns = dict.fromkeys(("name", "kind", "loaded_at", "first", "last"), pl.String)
     sources = pl.DataFrame([asdict(source) for source in ledger.sources], columns)
-    return sources.with_columns(pl.col("first", "last").str.to_date("%Y-%m-%d"), id="name")
+    return sources.with_columns(pl.col("first", "last").str.to_date("%Y-%m-%d"), id=indexable(sources["name"]))

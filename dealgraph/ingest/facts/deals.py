@@ -130,6 +130,12 @@ def _corrected(deals: pl.DataFrame, identity: Identity, judgements: Sequence[Jud
 def _parents(rows: Rows, identity: Identity, acquired: pl.DataFrame) -> pl.DataFrame:
     """A link with no date of its own starts with the parent's purchase of the company, if that is known."""
     links = identity.resolve(rows["parents"], "company", "parent").filter(pl.col("company") != pl.col("parent"))
+    # A file that knows of the link's end also ends it for the files that do not.
+    ends = links.select("company", "parent", ended="until").drop_nulls().sort("ended")
+    links = links.with_columns(begun=pl.col("date").fill_null(date.min)).sort("begun")
+    links = links.join_asof(
+        ends, left_on="begun", right_on="ended", by=["company", "parent"], strategy="forward", check_sortedness=False
+    ).with_columns(until=pl.coalesce("until", "ended"))
     links = links.group_by("until", start="company", end="parent").agg(pl.col("date").min(), origins())
     bought = acquired.group_by(start="end", end="start").agg(bought=pl.col("date").min())
     return links.join(bought, on=["start", "end"], how="left").with_columns(since=pl.coalesce("date", "bought"))

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from dealgraph.ingest import limits
 from dealgraph.ingest.identity.companies import hashed
 
 
@@ -26,6 +27,14 @@ def days_since_last(frame: pl.DataFrame, *within: str, column: str = "date") -> 
     grouped = frame.select(date=column, group=pl.struct(within).hash()).with_row_index().sort("group", "index")
     gap = pl.when(pl.col("group") == pl.col("group").shift()).then(pl.col("date").diff().dt.total_days())
     return grouped.select("index", gap=gap).sort("index")["gap"]
+
+
+def indexable(ids: pl.Series) -> pl.Series:
+    """Shorten the ids that are too long for an index, keeping them distinct. Older ledgers may hold such ids."""
+    long = (ids.str.len_chars() > limits.ID_CHARACTERS).arg_true()
+    if long.is_empty():
+        return ids
+    return ids.clone().scatter(long, ids.gather(long).str.head(100) + " " + hashed(ids.gather(long)))
 
 
 def with_id(frame: pl.DataFrame, *key: str | pl.Expr) -> pl.DataFrame:

@@ -2,16 +2,18 @@
 
 import polars as pl
 
+from dealgraph.frames import join_lists
 from dealgraph.graph.schema import FILED, PATENT, PATENTS_IN, TECHNOLOGY, Tables
 from dealgraph.ingest.codes import holdings
 from dealgraph.ingest.dates import period_start
-from dealgraph.ingest.facts.merging import first_known, origins
+from dealgraph.ingest.facts.merging import first_known, indexable, origins
 from dealgraph.ingest.identity.companies import Identity
 from dealgraph.ingest.tables import Rows
 
 
 def derive(rows: Rows, identity: Identity) -> Tables:
     patents = _inventions(_publications(rows["patents"]))
+    patents = patents.with_columns(indexable(patents["id"]))
     filed = identity.resolve(patents.select("id", "date", "codes", company="assignees").explode("company"), "company")
     filed = filed.unique(["id", "company"])
     summed = (
@@ -21,6 +23,7 @@ def derive(rows: Rows, identity: Identity) -> Tables:
         .with_columns(counted=False, origins=pl.lit([], pl.List(pl.String)))
     )
     weights = pl.concat([summed, _portfolios(rows, identity)], how="diagonal")
+    weights = weights.with_columns(indexable(weights["end"]))
     return {
         PATENT: patents,
         FILED: filed.select(start="company", end="id"),
@@ -50,8 +53,10 @@ def _publications(stated: pl.DataFrame) -> pl.DataFrame:
 def _with_later_codes(patents: pl.DataFrame, others: pl.DataFrame, key: str) -> pl.DataFrame:
     """Give each patent that has no codes the first that `others` state for its `key`, with their `codes_known`."""
     others = others.filter(_has("codes")).sort("codes_known", pl.col("codes").list.join(" ")).unique(key, keep="first")
-    patents = patents.join(others.rename({"codes": "others"}), on=key, how="left")
-    taken = ~_has("codes") & pl.col("others").is_not_null()
+    patents = join_lists(patents, others.select(key, others="codes"), key).join(
+        others.drop("codes"), on=key, how="left"
+    )
+    taken = ~_has("codes") & _has("others")
     return patents.with_columns(
         codes=pl.when(taken).then(pl.col("others").list.sort()).otherwise("codes"),
         codes_known=pl.when(taken & (pl.col("codes_known") > pl.col("date"))).then("codes_known"),

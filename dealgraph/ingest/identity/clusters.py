@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from dealgraph.frames import join_lists
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.identity.records import Records
 from dealgraph.ingest.identity.vocabulary import HOME_COUNTRIES
@@ -74,7 +75,7 @@ class Clusters:
         new = sorted({self.root(record) for record in records} - self._clusters.keys())
         for at in range(0, len(new), _AT_ONCE):
             part = new[at : at + _AT_ONCE]
-            columns = ([_shared(*each or ()) for each in column.gather(part).to_list()] for column in self._columns)
+            columns = ([_shared(*each) for each in column.gather(part).to_list()] for column in self._columns)
             self._clusters.update(zip(part, map(Cluster, map(_shared, part), *columns), strict=True))
 
     def __getitem__(self, record: int) -> Cluster:
@@ -182,7 +183,7 @@ def _details(records: Records) -> pl.DataFrame:
     accounts = records.accounts.select("record", accounts=pl.format("{} {}", "series", "fiscal_year"))
     details = records.table
     for frame in (current.select("record", "text"), forms, accounts, pl.concat(pairs)):
-        details = details.join(frame.group_by("record").all(), on="record", how="left", maintain_order="left")
+        details = join_lists(details, frame.group_by("record").all(), "record")
     known_from = pl.when(~pl.col("listed")).then("first").fill_null(date.min)
     return details.select(
         "text", "export", "country", "domain", "forms", "accounts", pl.concat_list(known_from), "counterparts"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from dealgraph.frames import join_lists
 from dealgraph.ingest import keys
 from dealgraph.ingest.identity import rules
 from dealgraph.ingest.identity.clusters import Clusters
@@ -17,6 +18,8 @@ from dealgraph.memory import without_cycle_collection
 
 # The scheme whose key gives a company its id, where it has several. Unlisted ones come before `name`.
 _SCHEMES = ("id", "crunchbase", "crunchbase-uuid", "cik", "bvd", "cusip", "wikidata", "patentsview")
+# Of the statements about a company, the one that is highest in these columns gives its name and place.
+PREFERENCE = ("own", "vouched", "cased", "unbracketed", "facts", "export", "listed")
 
 
 def hashed(texts: pl.Series) -> pl.Series:
@@ -94,11 +97,14 @@ def _with_ids(records: Records, roots: pl.Series, judgements: Sequence[Judgement
     return foremost.with_columns(company=pl.when(real).then(pl.col("own_id").first().over("root"))).sort("record")
 
 
-def profiles(identity: Identity) -> pl.DataFrame:
-    """A row for each company. Where sources differ, a list of companies wins, then the busiest and newest."""
-    members = identity.members.select("record", "company", "own_id", "facts", "scheme").drop_nulls("company")
+def _members(identity: Identity) -> pl.DataFrame:
+    return identity.members.select("record", "company", "own_id", "facts", "scheme").drop_nulls("company")
+
+
+def statements(identity: Identity) -> pl.DataFrame:
+    """Return the ledger's rows of parties, with their `company` and the columns of `PREFERENCE`."""
     name = pl.col("name")
-    parties = identity.records.parties.join(members, on="record").with_columns(
+    parties = identity.records.parties.join(_members(identity), on="record").with_columns(
         vouched=pl.col("listed") | (pl.col("scheme") != "name"),
         unbracketed=~name.str.ends_with(")"),
         own=pl.col("scheme") == "id",
@@ -106,12 +112,16 @@ def profiles(identity: Identity) -> pl.DataFrame:
         source_id=pl.when(pl.col("scheme") != "name").then(keys.bare(pl.col("key"))),
     )
     # An acronym such as IBM is not shouted.
-    parties = parties.with_columns(cased=pl.col("cased") | pl.col("vouched") & (name.str.len_chars() <= 5))
-    preference = ["own", "vouched", "cased", "unbracketed", "facts", "export", "listed"]
+    return parties.with_columns(cased=pl.col("cased") | pl.col("vouched") & (name.str.len_chars() <= 5))
+
+
+def profiles(identity: Identity) -> pl.DataFrame:
+    """A row for each company. Where sources differ, a list of companies wins, then the busiest and newest."""
+    members, parties, name = _members(identity), statements(identity), pl.col("name")
     details = ["name", "country", "region", "website", "status", "founded"]
     parties = parties.sort(
-        [*preference, name.str.len_chars(), *details],
-        descending=[True] * len(preference) + [False] * (1 + len(details)),
+        [*PREFERENCE, name.str.len_chars(), *details],
+        descending=[True] * len(PREFERENCE) + [False] * (1 + len(details)),
         nulls_last=True,
     )
 
@@ -127,7 +137,7 @@ def profiles(identity: Identity) -> pl.DataFrame:
         found = pl.concat([found.filter(~several), once])
         return found.group_by("company").agg(column)
 
-    former = parties.explode("former_names").drop_nulls("former_names")
+    former = parties.select("company", "former_names", "renamed").explode("former_names").drop_nulls("former_names")
     dated = pl.coalesce(pl.format("{} (until {})", "former_names", "renamed"), "former_names")
     spelled = identity.records.spellings.join(members, on="record")
     first_rows = parties.sort("source", "row").unique(["company", "series"], keep="first")
@@ -144,8 +154,10 @@ def profiles(identity: Identity) -> pl.DataFrame:
     companies = parties.group_by("company").agg(pl.col(details).drop_nulls().first())
     companies = companies.join(members.group_by("company").agg(pl.col("facts").sum()), on="company")
     for values in lists:
-        companies = companies.join(values, on="company", how="left").with_columns(
-            pl.col(values.columns[1]).fill_null([])
-        )
-    unnamed = pl.col("source_ids").list.first().str.replace(r"^[^:]*:", "")
-    return companies.with_columns(name=pl.coalesce(name, unnamed)).rename({"company": "id"})
+        companies = join_lists(companies, values, "company")
+    return companies.with_columns(name=pl.coalesce(name, bare_source_id())).rename({"company": "id"})
+
+
+def bare_source_id() -> pl.Expr:
+    """Return a company's first source id without its scheme, which names it if no row does."""
+    return pl.col("source_ids").list.first().str.replace(r"^[^:]*:", "")

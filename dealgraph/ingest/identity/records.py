@@ -6,7 +6,7 @@ import polars as pl
 
 from dealgraph.ingest import websites
 from dealgraph.ingest.identity import names
-from dealgraph.ingest.tables import PARTY_COLUMNS, Rows, fact_date
+from dealgraph.ingest.tables import Rows, named_parties
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,7 @@ class Records:
 
 def activity(rows: Rows) -> pl.DataFrame:
     """How many facts each key has, and the date of its first."""
-    parts = []
-    for table, columns in PARTY_COLUMNS.items():
-        for column in columns:
-            named = rows[table].select(key=column, date=fact_date(table))
-            parts.append(named.explode("key") if named["key"].dtype == pl.List else named)
-    return pl.concat(parts).group_by("key").agg(facts=pl.len().cast(pl.Int64), first=pl.col("date").min())
+    return named_parties(rows).group_by("key").agg(facts=pl.len().cast(pl.Int64), first=pl.col("date").min())
 
 
 def _spellings(parties: pl.DataFrame) -> pl.DataFrame:

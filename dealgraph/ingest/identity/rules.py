@@ -129,7 +129,7 @@ def _by_website(records: Records, clusters: Clusters, spellings: pl.DataFrame) -
 def _by_former_name(records: Records, clusters: Clusters, spellings: pl.DataFrame) -> pl.DataFrame:
     """A former name joins, unless the same list gives it to another company now. Then the date decides."""
     former = records.spellings.filter("former").select("core", "text", owner="record")
-    stated = records.parties.explode("former_names").select("renamed", "series", owner="record", text="former_names")
+    stated = records.parties.select("renamed", "series", owner="record", text="former_names").explode("text")
     bearers = former.join(stated, on=["owner", "text"]).join(spellings.select("record", "core", "scheme"), on="core")
     listed = set(records.parties.filter("listed").select("record", "series").iter_rows()) if bearers.height else set()
     handovers = []

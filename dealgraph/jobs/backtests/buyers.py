@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from dealgraph.graph.snapshot import History
+from dealgraph.jobs import portfolios
 from dealgraph.jobs.backtests import harness, places, trials
 from dealgraph.jobs.backtests.harness import Backtest, Fold
 from dealgraph.jobs.deals.training import Training
@@ -37,7 +38,9 @@ def _year(fold: Fold, training: Training) -> tuple[pl.DataFrame, list[pl.DataFra
     """The deals' places, the lists whose chances are checked, and the number of candidates."""
     scene = training.outset.scene
     acquirers, targets = (scene.market.rows(fold.deals[role]) for role in ("acquirer", "target"))
-    choices = {name: training.choice(without) for name, without in trials.variants(training).items()}
+    choices = {
+        name: training.when_asked(training.choice(without)) for name, without in trials.variants(training).items()
+    }
 
     panel, lists, done = choices["ranker"].panel.rows, [], 0
     known = panel[scene.counts[panel] > 0]
@@ -45,16 +48,18 @@ def _year(fold: Fold, training: Training) -> tuple[pl.DataFrame, list[pl.DataFra
         lists.append(places.listed(np.exp(shares), acquirers[done : done + len(rows), None] == known))
         done += len(rows)
 
-    candidates, repeat, mass = scene.earlier_buyers, scene.counts[acquirers] > 0, places.mass(scene)
+    candidates, repeat = scene.earlier_buyers, scene.counts[acquirers] > 0
+    mass, members = places.mass(scene)
     truth, targets = np.searchsorted(candidates, acquirers[repeat]), targets[repeat]
     activity = training.outset.traits["activity 2"][candidates]
     scorers = {name: choice.against(candidates) for name, choice in choices.items()} | {
         "activity": lambda rows: activity,
-        "mass": lambda rows: mass.block(candidates, rows),
+        "mass": lambda rows: mass.block(candidates, rows) * members[candidates],
     }
     models = {
         name: lambda deals, scorer=scorer: np.where(targets[deals, None] == candidates, -np.inf, scorer(targets[deals]))
         for name, scorer in scorers.items()
     }
     categorised = trials.has_categories(training)
-    return places.of(models, truth, categorised[candidates], categorised[targets]), lists, len(candidates)
+    described = portfolios.of_categories(scene.snapshot, scene.market).held
+    return places.of(models, truth, categorised[candidates], described[targets]), lists, len(candidates)

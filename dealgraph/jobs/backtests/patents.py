@@ -100,7 +100,6 @@ def run(history: History, workspace: Workspace, years: Sequence[int] | None) -> 
 
 
 def _ranker(training: Training, acquirers: Indices, targets: Indices) -> Floats:
-    """The log chance of each deal. Being bought before makes that remote, though a company can be sold on."""
-    rows, place = np.unique(targets, return_inverse=True)
-    chances = trials.chances(training, "bought", rows, None) * np.where(training.outset.scene.free[rows], 1, 0.1)
-    return np.asarray(training.choice().pairs(acquirers, targets) + np.log(chances)[place])
+    """Return the log chance of each deal, as a refresh would score it."""
+    chances = training.chances_for_all(training.forecaster("bought"), "bought")
+    return np.asarray(training.choice().pairs(acquirers, targets) + np.log(chances[targets]))

@@ -18,11 +18,11 @@ _SCORES_AT_ONCE = 4_000_000
 Lists = Callable[[Indices], Any]  # from some of the deals to their scores: a row a deal, and a column a candidate
 
 
-def mass(scene: Scene) -> Mass:
-    """On categories, or on patents where more companies have those."""
+def mass(scene: Scene) -> tuple[Mass, Flags]:
+    """Return MASS and the companies that it may list: on categories, or on patents where more have those."""
     bases = (portfolios.of_categories(scene.snapshot, scene.market), scene.patents)
     held = max(bases, key=lambda each: int(each.members.sum()))
-    return Mass.fit(held.matrix, members=held.members)
+    return Mass.fit(held.matrix, members=held.members), held.members
 
 
 def of(models: Mapping[str, Lists], truth: Indices, categorised: Flags, kept: Flags) -> pl.DataFrame:

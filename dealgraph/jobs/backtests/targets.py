@@ -65,9 +65,10 @@ def _year(fold: Fold, training: Training) -> tuple[pl.DataFrame, pl.DataFrame, i
             likeliest = earlier[np.argsort(-choice.prior(earlier), kind="stable")[:CHECKED_BUYERS]]
             happened = scene.matrix(pl.Series(acquirers), pl.Series(truth), np.ones(len(truth)))[likeliest]
             chances = places.listed(np.exp(lists(likeliest)), happened[:, : len(candidates)].toarray() > 0)
-    mass, businesses = places.mass(scene), fit.business[candidates].T.tocsr()
+    mass, members = places.mass(scene)
+    businesses = fit.business[candidates].T.tocsr()
     models |= {
-        "mass": lambda deals: mass.block(acquirers[deals], candidates).T,
+        "mass": lambda deals: mass.block(acquirers[deals], candidates).T * members[candidates],
         "bought_before": lambda deals: (scene.purchases[acquirers[deals]] @ fit.business @ businesses).toarray(),
         "funding": lambda deals: scene.raised[candidates],
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +10,7 @@ import polars as pl
 from scipy.sparse import csr_array, diags_array, eye_array
 
 from dealgraph.jobs.deals import labels
+from dealgraph.jobs.deals.labels import Profiles
 from dealgraph.jobs.deals.scene import Scene
 from dealgraph.models.lightgcn.embeddings import LightGCN
 from dealgraph.models.mass import Mass
@@ -31,16 +33,20 @@ class Fit:
     scene: Scene
 
     @cached_property
+    def known(self) -> Profiles:
+        return Profiles(self.scene.labels)
+
+    @property
     def business(self) -> csr_array:
-        return labels.business(self.scene.labels, self.scene.exists)
+        return self.known.rows["business"]
 
     @cached_property
-    def words(self) -> csr_array:
-        return self.scene.labels["words"].weighted(self.scene.exists)
+    def _business_axes(self) -> Singles:
+        return labels.axes(self.business, self.scene.purchases, self.scene.exists)
 
     @cached_property
     def embedded(self) -> Singles:
-        return unit(labels.embedded(self.business, self.scene.purchases, self.scene.exists))
+        return labels.embedded(self.business, self._business_axes)
 
     @cached_property
     def interests(self) -> Singles:
@@ -49,36 +55,64 @@ class Fit:
 
     @cached_property
     def signals(self) -> dict[str, Signal]:
-        """Those that the scene has data for."""
-        return {name: signal for name, kind in KINDS.items() if (signal := kind.make(self)) is not None}
+        """Those that the scene has data for. Each target has the profile that was known, as a candidate must."""
+        return self._signals(self.known)
 
-    def taste(self, rows: csr_array, doubt: float) -> Lift | None:
+    def signals_when_asked(self, day: date | None) -> dict[str, Signal]:
+        """Return the signals for targets that are asked about, which have their profile of `day`, or of today."""
+        scene = self.scene
+        companies = scene.snapshot.descriptions(day)
+        if companies.equals(scene.companies.select(companies.columns)):
+            return self.signals
+        return self._signals(labels.described(scene.snapshot, scene.market, scene.labels, companies))
+
+    def _signals(self, targets: Profiles) -> dict[str, Signal]:
+        found = {
+            name: kind.make(self, targets) if isinstance(kind, ProfileKind) else self._dated_signals[name]
+            for name, kind in KINDS.items()
+        }
+        return {name: signal for name, signal in found.items() if signal is not None}
+
+    @cached_property
+    def _dated_signals(self) -> dict[str, Signal | None]:
+        return {name: kind.make(self) for name, kind in KINDS.items() if isinstance(kind, Kind)}
+
+    def taste(self, rows: csr_array, doubt: float, as_targets: csr_array | None = None) -> Lift | None:
         """Whether the buyer's past targets were like this one."""
-        return Lift.of(rows, self.scene.purchases, self.scene.counts.clip(0, 1), doubt) if rows.nnz else None
+        return (
+            Lift.of(rows, self.scene.purchases, self.scene.counts.clip(0, 1), doubt, as_targets) if rows.nnz else None
+        )
 
-    def own(self, rows: csr_array, doubt: float) -> Lift | None:
+    def own(self, rows: csr_array, doubt: float, as_targets: csr_array | None = None) -> Lift | None:
         """Whether the buyer itself is."""
-        return Lift.of(rows, self._itself, self.scene.purchases.sum(axis=1), doubt) if rows.nnz else None
+        return Lift.of(rows, self._itself, self.scene.purchases.sum(axis=1), doubt, as_targets) if rows.nnz else None
 
     @cached_property
     def _itself(self) -> csr_array:
         return eye_array(len(self.scene), format="csr")
 
-    def place(self, name: str) -> csr_array:
-        return self.scene.labels[name].matrix
+    def similar(self, targets: Profiles) -> Cosine | None:
+        embedded = labels.embedded(targets.rows["business"], self._business_axes)
+        return Cosine.of(self.interests, embedded, self.scene.counts) if self.business.nnz else None
 
-    def similar(self) -> Cosine | None:
-        return Cosine.of(self.interests, self.embedded, self.scene.counts) if self.business.nnz else None
-
-    def lightgcn_on_deals(self) -> Cosine | None:
+    def lightgcn_on_deals(self, targets: Profiles) -> Cosine | None:
         """On the parties to deals and their categories. Any target is placed by its categories, as if never bought."""
+        if self._deals_graph is None:
+            return None
+        firms, vectors = self._deals_graph
+        return Cosine.of(
+            firms, targets.labels["categories"].matrix.astype(np.float32) @ unit(vectors), self.scene.counts
+        )
+
+    @cached_property
+    def _deals_graph(self) -> tuple[Singles, Singles] | None:
+        """The embeddings of the companies and of the categories."""
         scene, categories = self.scene, self.scene.labels["categories"].matrix
         if not categories.nnz or scene.deals.is_empty():
             return None
         pairs = (scene.deals["acquirer"].to_numpy()[-_MOST_DEALS:], scene.deals["target"].to_numpy()[-_MOST_DEALS:])
         parties = np.bincount(np.concatenate(pairs), minlength=len(scene)) > 0
-        firms, vectors = LightGCN.embed(categories, parties, pairs, **_QUICK_LIGHTGCN)
-        return Cosine.of(firms, categories.astype(np.float32) @ unit(vectors), scene.counts)
+        return LightGCN.embed(categories, parties, pairs, **_QUICK_LIGHTGCN)
 
     def lightgcn_on_patents(self) -> Cosine | None:
         held = self.scene.patents
@@ -103,7 +137,9 @@ class Fit:
 
     @cached_property
     def embedded_technologies(self) -> Singles:
-        return unit(labels.embedded(self.technologies, self.scene.purchases, self.scene.exists))
+        return labels.embedded(
+            self.technologies, labels.axes(self.technologies, self.scene.purchases, self.scene.exists)
+        )
 
     def similar_technologies(self) -> Cosine | None:
         own, held = self.embedded_technologies, self.scene.patents.members
@@ -171,18 +207,35 @@ class Kind:
     make: Callable[[Fit], Signal | None]
 
 
+@dataclass(frozen=True)
+class ProfileKind:
+    """A kind of signal that reads the target's name, categories or place."""
+
+    theme: str
+    source: str
+    make: Callable[[Fit, Profiles], Signal | None]
+
+
+def _like_purchases(rows: str, doubt: float) -> Callable[[Fit, Profiles], Signal | None]:
+    return lambda fit, targets: fit.taste(fit.known.rows[rows], doubt, targets.rows[rows])
+
+
+def _like_itself(rows: str, doubt: float) -> Callable[[Fit, Profiles], Signal | None]:
+    return lambda fit, targets: fit.own(fit.known.rows[rows], doubt, targets.rows[rows])
+
+
 # The numbers are each signal's doubt: how many average pieces of evidence a buyer starts with.
-KINDS = {
-    "similar": Kind("similar purchases", "categories", Fit.similar),
-    "bought_categories": Kind("similar purchases", "categories", lambda fit: fit.taste(fit.business, 0.5)),
-    "lightgcn_deals": Kind("similar purchases", "categories", Fit.lightgcn_on_deals),
-    "own_categories": Kind("own business", "categories", lambda fit: fit.own(fit.business, 0.5)),
-    "bought_words": Kind("similar purchases", "categories", lambda fit: fit.taste(fit.words, 2)),
-    "own_words": Kind("own business", "categories", lambda fit: fit.own(fit.words, 3)),
-    "bought_country": Kind("location", "location", lambda fit: fit.taste(fit.place("country"), 0.5)),
-    "own_country": Kind("location", "location", lambda fit: fit.own(fit.place("country"), 0.3)),
-    "bought_region": Kind("location", "location", lambda fit: fit.taste(fit.place("region"), 3)),
-    "own_region": Kind("location", "location", lambda fit: fit.own(fit.place("region"), 3)),
+KINDS: dict[str, Kind | ProfileKind] = {
+    "similar": ProfileKind("similar purchases", "categories", Fit.similar),
+    "bought_categories": ProfileKind("similar purchases", "categories", _like_purchases("business", 0.5)),
+    "lightgcn_deals": ProfileKind("similar purchases", "categories", Fit.lightgcn_on_deals),
+    "own_categories": ProfileKind("own business", "categories", _like_itself("business", 0.5)),
+    "bought_words": ProfileKind("similar purchases", "categories", _like_purchases("words", 2)),
+    "own_words": ProfileKind("own business", "categories", _like_itself("words", 3)),
+    "bought_country": ProfileKind("location", "location", _like_purchases("country", 0.5)),
+    "own_country": ProfileKind("location", "location", _like_itself("country", 0.3)),
+    "bought_region": ProfileKind("location", "location", _like_purchases("region", 3)),
+    "own_region": ProfileKind("location", "location", _like_itself("region", 3)),
     "stage": Kind("stage and size", "funding", Fit.stage),
     "means": Kind("stage and size", "funding", lambda fit: fit.reach(own_size_known=True)),
     "reach": Kind("stage and size", "funding", lambda fit: fit.reach(own_size_known=False)),

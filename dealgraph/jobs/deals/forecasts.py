@@ -35,9 +35,8 @@ def of(training: Training) -> dict[str, Forecast]:
 def _forecast(training: Training, event: str) -> Forecast:
     outset, model = training.outset, training.forecaster(event)
     rows = np.flatnonzero(outset.at_risk(event))
-    own = training.chances(model, event, rows)
-    chances = np.full(len(outset.scene), np.median(own) if len(own) else 0.01)
-    chances[rows] = own
+    chances = training.chances_for_all(model, event)
+    own = chances[rows]
     if model is None:
         return Forecast(chances, False, rows, {})
     inputs, typical, used = outset.inputs(event, rows), model.odds.typical_traits(), model.odds.used

@@ -14,4 +14,4 @@ def _run(snapshot: Snapshot, settings: Settings) -> Result:
     return publishing.result(Training.of(snapshot, snapshot.day(READS), buyers.end_of_coverage(snapshot), {}))
 
 
-JOB = Job("deals", READS, _run, version=3)
+JOB = Job("deals", READS, _run, version=4)

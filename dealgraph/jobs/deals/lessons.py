@@ -17,6 +17,7 @@ from dealgraph.jobs.deals.traits import Traits
 from dealgraph.models.pairs import Flags, Floats, Indices, Singles
 from dealgraph.models.ranker.learning import Cases
 from dealgraph.models.ranker.odds import Year
+from dealgraph.models.ranker.signals import Signal
 
 YEARS = 6  # and more, up to `MOST_YEARS`, until they hold `ENOUGH_DEALS`
 MOST_YEARS = 15
@@ -34,6 +35,10 @@ class Outset:
     @cached_property
     def fit(self) -> Fit:
         return Fit(self.scene)
+
+    @cached_property
+    def asked_signals(self) -> dict[str, Signal]:
+        return self.fit.signals_when_asked(None)
 
     @cached_property
     def traits(self) -> Traits:
@@ -86,7 +91,9 @@ class Lesson:
             years[event] = Year(outset.inputs(event, rows), np.isin(rows, parties[role]))
         usable = np.flatnonzero(scene.exists[acquirers])
         usable = usable[:: len(usable) // MOST_DEALS_A_YEAR + 1]
-        signals = [outset.fit.signals.get(name) for name in KINDS]
+        # Each target is asked about, so what its own deal's row says may describe it.
+        asked = outset.fit.signals_when_asked(scene.day + relativedelta(years=1))
+        signals = [asked.get(name) for name in KINDS]
         cases = Cases.of(signals, outset.as_buyer.values, outset.appeal, acquirers[usable], targets[usable])
         seen = np.bincount(2 * scene.exists[targets] + scene.exists[acquirers], minlength=4).reshape(2, 2)
         return cls(scene.day, cases, years, seen)

@@ -5,11 +5,13 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from dealgraph.frames import join_lists
 from dealgraph.graph.schema import FORECAST, HAS_FORECAST, MAY_ACQUIRE
 from dealgraph.ingest.identity import names
 from dealgraph.jobs import portfolios
 from dealgraph.jobs.deals import forecasts, ranker
 from dealgraph.jobs.deals.fit import KINDS, STAGES, stages
+from dealgraph.jobs.deals.scene import Scene
 from dealgraph.jobs.deals.training import Training
 from dealgraph.jobs.job import Result
 from dealgraph.models.pairs import Flags, Floats
@@ -55,20 +57,23 @@ def result(training: Training) -> Result:
             "company", "article"
         ),
     }
+    tables |= _asked_companies(scene, tables["companies"])
     categories = scene.labels["categories"]
     about = {
         "calibrated": calibrated,
         "currency": scene.currency,
         "deals_day": scene.deals_day,
         "technologies": scene.patents.labels,
-        "holders": dict(zip(categories.names, map(int, scene.exists @ categories.matrix), strict=True)),
+        "holders": dict(zip(categories.names, map(int, categories.holders), strict=True)),
         "stages": STAGES,
         "themes": {name: KINDS[name].theme for name in choice.weights},
         "sources": {name: KINDS[name].source for name in choice.weights},
     }
     return Result(
         scores,
-        partial(ranker.save, market=market, choice=choice, tables=tables, about=about),
+        partial(
+            ranker.save, market=market, choice=choice, asked=training.when_asked(choice), tables=tables, about=about
+        ),
         scene.day,
         _notes(training, odds, calibrated),
     )
@@ -120,9 +125,7 @@ def _companies(training: Training, choice: Choice) -> pl.DataFrame:
     called = scene.companies["name"]
     taken = {_own_words(name) for name in called.gather(scene.earlier_buyers)} - {()}
     likeliest = likeliest[np.array([_own_words(name) not in taken for name in called.gather(likeliest)], bool)]
-    categories = portfolios.category_entries(scene.snapshot).sort("label").group_by(id="company").agg(labels="label")
-    profiles = scene.companies.join(categories, on="id", how="left", maintain_order="left")
-    return profiles.select("name", "country", "region", categories=pl.col("labels").fill_null([])).with_columns(
+    return _profiles(scene.companies).with_columns(
         **{name: own[name] for name in ("deals", "patents", "stories")},
         raised=scene.raised * (scene.total(scene.rounds, "company", pl.col("foreign").any()) == 0),
         revenue=scene.revenue,
@@ -130,6 +133,21 @@ def _companies(training: Training, choice: Choice) -> pl.DataFrame:
         stage=stages(scene.raised, scene.funded),
         newcomer=np.isin(np.arange(len(scene)), likeliest),
     )
+
+
+def _profiles(companies: pl.DataFrame) -> pl.DataFrame:
+    categories = portfolios.category_entries(companies).sort("label").group_by(id="company").agg(labels="label")
+    return join_lists(companies, categories, "id").select("name", "country", "region", categories="labels")
+
+
+def _asked_companies(scene: Scene, companies: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """Return the table of companies with today's profiles, if any differs. The stored offset of such a one is void."""
+    today = _profiles(scene.snapshot.descriptions(None))
+    differs = pl.select(pl.any_horizontal(column.ne_missing(companies[column.name]) for column in today)).to_series()
+    if not differs.any():
+        return {}
+    offset = pl.when(differs).then(np.nan).otherwise("offset")
+    return {f"{ranker.ASKED}companies": companies.with_columns(*today, offset=offset)}
 
 
 def _own_words(name: str) -> tuple[str, ...]:

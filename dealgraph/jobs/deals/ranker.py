@@ -17,31 +17,41 @@ from dealgraph.models.ranker.signals import Scorer, Signal
 from dealgraph.storage import read_json, write_json
 
 ACTIVITY, MEANS = "deal activity", "buyer's size"  # the themes of a buyer's own traits
+ASKED = "asked-"  # starts the name of a file that takes the place of another for targets that are asked about
 _PAIRS_AT_ONCE = 200
 _SIGNALS = {kind.__name__: kind for kind in get_args(Signal)}
 _SPARSE = ("data", "indices", "indptr")
 
 
 def save(
-    folder: Path, market: Market, choice: Choice, tables: Mapping[str, pl.DataFrame], about: Mapping[str, Any]
+    folder: Path,
+    market: Market,
+    choice: Choice,
+    asked: Choice,
+    tables: Mapping[str, pl.DataFrame],
+    about: Mapping[str, Any],
 ) -> None:
     market.save(folder)
     for name, table in tables.items():
         table.write_parquet(folder / f"{name}.parquet")
     arrays = {"seen": choice.seen, **{f"prior-{theme}": values for theme, values in choice.priors.items()}}
+    holders = {**choice.signals, "panel": choice.panel}
+    parts = {f"{owner}-{part}": value for owner, holder in holders.items() for part, value in vars(holder).items()}
+    replaced = [f"{name}-targets" for name, signal in asked.signals.items() if signal is not choice.signals[name]]
+    parts |= {ASKED + name: vars(asked.signals[name.removesuffix("-targets")])["targets"] for name in replaced}
+    replaced += [name.removeprefix(ASKED) for name in tables if name.startswith(ASKED)]
     shapes = {}
-    for owner, holder in {**choice.signals, "panel": choice.panel}.items():
-        for part, value in vars(holder).items():
-            if isinstance(value, csr_array):
-                shapes[f"{owner}-{part}"] = [int(length) for length in value.shape]
-                arrays |= {f"{owner}-{part}-{piece}": getattr(value, piece) for piece in _SPARSE}
-            else:
-                arrays[f"{owner}-{part}"] = value
+    for name, value in parts.items():
+        if isinstance(value, csr_array):
+            shapes[name] = [int(length) for length in value.shape]
+            arrays |= {f"{name}-{piece}": getattr(value, piece) for piece in _SPARSE}
+        else:
+            arrays[name] = value
     for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
     kinds = {name: type(signal).__name__ for name, signal in choice.signals.items()}
     layout = {"kinds": kinds, "weights": choice.weights, "priors": list(choice.priors), "shapes": shapes}
-    write_json(folder / "ranker.json", {**about, **layout})
+    write_json(folder / "ranker.json", {**about, **layout, "replaced_when_asked": replaced})
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +59,7 @@ class Ranker:
     """Reads each part when it is first needed. Companies are rows of `market`."""
 
     folder: Path
+    _replaced: frozenset[str] = frozenset()
     _tables: dict[str, pl.DataFrame] = field(default_factory=dict)
     _columns: dict[tuple[str, str], Any] = field(default_factory=dict)
 
@@ -57,12 +68,21 @@ class Ranker:
         return dict(read_json(self.folder / "ranker.json"))
 
     @cached_property
+    def when_asked(self) -> "Ranker":
+        """The ranker for targets that are asked about. In a run as of a past day, later rows may describe them."""
+        replaced = frozenset(self.about.get("replaced_when_asked", ()))
+        return Ranker(self.folder, replaced) if replaced else self
+
+    def _stored_as(self, name: str) -> str:
+        return ASKED + name if name in self._replaced else name
+
+    @cached_property
     def market(self) -> Market:
         return Market.load(self.folder)
 
     def table(self, name: str) -> pl.DataFrame:
         if name not in self._tables:
-            self._tables[name] = pl.read_parquet(self.folder / f"{name}.parquet", glob=False).rechunk()
+            self._tables[name] = pl.read_parquet(self.folder / f"{self._stored_as(name)}.parquet", glob=False).rechunk()
         return self._tables[name]
 
     def column(self, name: str, table: str = "companies") -> Any:
@@ -81,7 +101,7 @@ class Ranker:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
 
     def _whole(self, kind: Any, owner: str) -> Any:
-        return kind(*(self._array(f"{owner}-{part.name}") for part in fields(kind)))
+        return kind(*(self._array(self._stored_as(f"{owner}-{part.name}")) for part in fields(kind)))
 
     @cached_property
     def choice(self) -> Choice:

@@ -129,7 +129,7 @@ class Scene:
 
     @cached_property
     def labels(self) -> dict[str, Labels]:
-        return labels.of(self.snapshot, self.market)
+        return labels.known(self.snapshot, self.market)
 
     @cached_property
     def purchases(self) -> csr_array:
@@ -162,8 +162,7 @@ class Scene:
     @cached_property
     def free(self) -> Flags:
         """Who could be bought, by dated facts alone."""
-        owned = self.market.companies["group"].to_numpy() != np.arange(len(self))
-        return np.asarray(self.exists & ~owned & (self.total(self.deals, "target", pl.len()) == 0))
+        return self.exists & ~self.market.flags("owned")
 
     @cached_property
     def hawkes(self) -> pl.DataFrame | None:

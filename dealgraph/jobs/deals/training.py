@@ -1,7 +1,7 @@
 """The ranker's three models, learned from past years and applied to one day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -79,6 +79,10 @@ class Training:
         kept = {name: signal for name, signal in outset.fit.signals.items() if name in used or name in _FOR_REASONS}
         return Choice(kept, used, priors, panel, seen)
 
+    def when_asked(self, choice: Choice) -> Choice:
+        """Return `choice` for targets that are asked about, whose later profiles may describe them."""
+        return replace(choice, signals={name: self.outset.asked_signals[name] for name in choice.signals})
+
     def choice_is_calibrated(self) -> bool:
         """Whether, on years that it had not seen, its shares among the sampled buyers matched who bought."""
         held = calibration.held_out([len(lesson.cases) for lesson in self.lessons])
@@ -96,6 +100,14 @@ class Training:
         # It starts from the Hawkes rate, which is too sure that quiet buyers stay quiet.
         least_floor = 0.04 if event == "buys again" else 0
         return Forecaster.fit([lesson.years[event] for lesson in self.lessons], allowed, least_floor)
+
+    def chances_for_all(self, model: Forecaster | None, event: str) -> Floats:
+        """Return a chance for every company. One to which the event cannot happen gets the median."""
+        rows = np.flatnonzero(self.outset.at_risk(event))
+        own = self.chances(model, event, rows)
+        chances = np.full(len(self.outset.scene), np.median(own) if len(own) else 0.01)
+        chances[rows] = own
+        return chances
 
     def chances(self, model: Forecaster | None, event: str, rows: Indices) -> Floats:
         """With no model, for want of events to learn from, they follow the rough logit and only give an order."""

@@ -168,12 +168,9 @@ def _sector(fit: Fit, rates: Rates) -> Columns:
     scene = fit.scene
     found = peers.by_label(scene, "categories", rates) | peers.by_label(scene, "words", rates, 0)
     own = fit.embedded * ~np.isnan(found["categories size"])[:, None]
-    name = scene.companies["name"].str
     return found | {
         **peers.by_niche(scene, own, rates, niche=own, interests=unit(fit.interests)),
         "focus": np.linalg.norm(fit.interests - fit.embedded, axis=1) / scene.purchases.sum(axis=1).clip(1e-9),
-        "name": name.len_chars().to_numpy(),
-        "words": name.count_matches(" ").to_numpy(),
     }
 
 

@@ -41,14 +41,20 @@ class Lift:
     floor: Singles  # each buyer's value at x = 0
 
     @classmethod
-    def of(cls, labels: csr_array, evidence: csr_array, typical: Floats, doubt: float) -> "Lift":
-        """Row A of `evidence` weighs the companies whose labels speak for A. `typical` weighs the buyers."""
+    def of(
+        cls, labels: csr_array, evidence: csr_array, typical: Floats, doubt: float, as_targets: csr_array | None = None
+    ) -> "Lift":
+        """Row A of `evidence` weighs the companies whose labels speak for A. `typical` weighs the buyers.
+
+        `as_targets` has the companies' labels as targets, where those are not `labels`.
+        """
+        as_targets = labels if as_targets is None else as_targets
         held = np.diff(labels.indptr) > 0
         buyers, amounts = evidence @ labels, evidence @ held.astype(float)
         usual = np.flatnonzero(typical)
-        average = labels @ (typical[usual] @ buyers[usual]) / max(typical[usual] @ amounts[usual], 1e-12)
+        average = as_targets @ (typical[usual] @ buyers[usual]) / max(typical[usual] @ amounts[usual], 1e-12)
         scale = np.divide(1 / doubt, average, out=np.zeros(len(held)), where=average > 0)
-        targets = csr_array(diags_array(scale) @ labels, dtype=np.float32)
+        targets = csr_array(diags_array(scale) @ as_targets, dtype=np.float32)
         targets.eliminate_zeros()
         return cls(csr_array(buyers, dtype=np.float32), targets, -np.log1p(amounts / doubt).astype(np.float32))
 
