@@ -57,7 +57,8 @@ def new_database(pytestconfig, tmp_path_factory):
     @contextmanager
     def opened(home):
         if version := pytestconfig.getoption("neo4j"):
-            with Neo4j(tmp_path_factory.mktemp("neo4j"), version) as neo4j, DealGraph(home, neo4j.server) as dg:
+            neo4j = Neo4j(tmp_path_factory.mktemp("neo4j"), version, short_lived=True)
+            with neo4j, DealGraph(home, neo4j.server) as dg:
                 dg.neo4j = neo4j
                 yield dg
         else:

@@ -9,6 +9,7 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 from filelock import FileLock
@@ -34,12 +35,23 @@ def jars(version):
     return folder
 
 
-class Neo4j:
-    """The server keeps its data, address and password across restarts. `settings` are lines of neo4j.conf."""
+def _main_class(version):
+    """Return the class that starts the server. Its name differs between releases, and the main jar states it."""
+    with zipfile.ZipFile(jars(version) / f"neo4j-{version}.jar") as jar:
+        return jar.read("META-INF/services/org.neo4j.server.startup.EntryPoint").decode().split()[-1]
 
-    def __init__(self, home, version=VERSION, *, heap="2g", settings=()):
+
+class Neo4j:
+    """The server keeps its data, address and password across restarts. `settings` are lines of neo4j.conf.
+
+    With `short_lived`, Java leaves out its optimising compiler, which halves the processor time of a small test.
+    """
+
+    def __init__(self, home, version=VERSION, *, heap="2g", settings=(), short_lived=False):
         self.home = Path(home)
-        self._java = [_JAVA, f"-Xmx{heap}", "-XX:+UseParallelGC", "-cp", f"{jars(version)}/*"]
+        self._main_class = _main_class(version)
+        compiler = ["-XX:TieredStopAtLevel=1"] if short_lived else []
+        self._java = [_JAVA, f"-Xmx{heap}", "-XX:+UseParallelGC", *compiler, "-cp", f"{jars(version)}/*"]
         with socket.create_server(("127.0.0.1", 0)) as free:
             address = f"127.0.0.1:{free.getsockname()[1]}"
         self.server = Server(f"bolt://{address}", "neo4j", secrets.token_hex(12))
@@ -71,7 +83,7 @@ class Neo4j:
         log = self.home / "logs/neo4j.log"
         log.unlink(missing_ok=True)
         folders = [f"--home-dir={self.home}", f"--config-dir={self.home / 'conf'}"]
-        self.process = subprocess.Popen([*self._java, "org.neo4j.server.CommunityEntryPoint", *folders])
+        self.process = subprocess.Popen([*self._java, self._main_class, *folders])
         deadline = time.monotonic() + 180
         while "Started." not in (said := log.read_text() if log.exists() else ""):
             if self.process.poll() is not None or time.monotonic() > deadline:

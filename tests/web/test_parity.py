@@ -6,6 +6,7 @@ from serving import served
 from support import dump
 
 from dealgraph import DealGraph
+from dealgraph.api.web import app
 from dealgraph.graph import stamp
 
 UNORDERED = pytest.mark.xfail(reason="its runs come in the database's own order")
@@ -48,8 +49,9 @@ def test_the_graphs_are_equal(fictional, twin):
     assert dump(fictional) == dump(twin)
 
 
-def test_every_route_is_compared(client):
-    assert {f"/api/{route}" for route in questions([])} == set(client.get("/openapi.json").json()["paths"])
+def test_every_route_is_compared(tmp_path):
+    with DealGraph(tmp_path) as dg:
+        assert {f"/api/{route}" for route in questions([])} == set(app.create(dg.graph).openapi()["paths"])
 
 
 @pytest.mark.neo4j
