@@ -10,7 +10,7 @@ import pytest
 from support import dump, single, wipe
 
 from dealgraph import DealGraph, DealGraphError, PartialError, Server
-from dealgraph.graph import bulk, copies, schema, stamp
+from dealgraph.graph import bulk, copies, queries, schema, stamp
 from dealgraph.graph.connection import Graph
 
 DEALS = "acquirer,target,date\n"
@@ -161,6 +161,21 @@ def test_two_ingests_at_once_make_one_node(dg, server, write):
     with ThreadPoolExecutor() as pool:
         list(pool.map(ingest, "BC"))
     assert dg.cypher("MATCH (c:Company {name: 'Arvo'})-[e]->() RETURN c.id, count(e) AS n")["n"].tolist() == [2]
+
+
+def test_answers_do_not_follow_the_order_in_which_the_database_got_its_rows(dg, write):
+    answers = []
+    for years in ([1, 2, 3], [3, 2, 1]):
+        for year in years:
+            write(f"{year}/d.csv", f"{DEALS}Arvo,Firm {year},2015\n")
+            dg.ingest(write(f"{year}/p.csv", f"company,technology,year,weight\nArvo,T1,200{year},0.{year}\n").parent)
+        arvo = dg.company("Arvo")["company_id"][0]
+        answers.append((queries.neighbours(dg.graph, arvo, schema.ACQUIRED), dg.technologies("Arvo")["weight"][0]))
+        for year in years:
+            dg.forget(f"{year}/d.csv")
+            dg.forget(f"{year}/p.csv")
+    assert answers[0] == answers[1]
+    assert answers[0][1] == 0.6
 
 
 def test_a_hub_is_read_in_pages_and_removed_in_batches(dg, write, monkeypatch):
