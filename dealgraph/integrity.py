@@ -13,10 +13,11 @@ from tempfile import TemporaryDirectory
 
 import polars as pl
 
-from dealgraph.storage import flush, read_json_or, write_json
+from dealgraph.storage import flush, read_checked_json, with_checksum, write_json
 
 SEAL = "checksums.json"
 _DRAFT = ".draft-"
+_Seal = dict[str, tuple[int, str]]  # each file's size and SHA-256, by its name
 
 
 @dataclass(frozen=True)
@@ -58,13 +59,13 @@ def sealing(folder: Path) -> Iterator[Path]:
     with TemporaryDirectory(dir=folder.parent, prefix=_DRAFT) as name:
         yield Path(name)
         files = sorted(Path(name).iterdir())
-        seal = {path.name: [path.stat().st_size, checksum(path)] for path in files if path.suffix != ".csv"}
+        seal = {path.name: (path.stat().st_size, checksum(path)) for path in files if path.suffix != ".csv"}
         folder.mkdir(exist_ok=True)
         (folder / SEAL).unlink(missing_ok=True)
         for path in files:
             flush(path)
             path.replace(folder / path.name)
-        write_json(folder / SEAL, seal)
+        _write_seal(folder, seal)
 
 
 def damaged_files(folder: Path, expected: Collection[str] = (), *, thorough: bool = True) -> list[Path]:
@@ -74,7 +75,7 @@ def damaged_files(folder: Path, expected: Collection[str] = (), *, thorough: boo
     """
     if not folder.is_dir():
         return [folder]
-    seal = read_json_or(folder / SEAL, None)
+    seal = _read_seal(folder)
     if seal is None:
         paths = {*(folder / name for name in expected), *(folder.iterdir() if thorough else ())} - {folder / SEAL}
         return sorted(path for path in paths if not opens(path))
@@ -85,8 +86,17 @@ def is_intact(path: Path) -> bool:
     """Return whether one file of a sealed folder is there, and as it was written."""
     if not path.exists():
         return False
-    entry = read_json_or(path.parent / SEAL, {}).get(path.name)
+    entry = (_read_seal(path.parent) or {}).get(path.name)
     return _matches(path, *entry, thorough=True) if entry else opens(path)
+
+
+def _read_seal(folder: Path) -> _Seal | None:
+    seal: _Seal | None = (read_checked_json(folder / SEAL) or {}).get("files")
+    return seal
+
+
+def _write_seal(folder: Path, seal: _Seal) -> None:
+    write_json(folder / SEAL, with_checksum({"files": seal}))
 
 
 def _matches(path: Path, size: int, digest: str, *, thorough: bool) -> bool:
@@ -95,8 +105,8 @@ def _matches(path: Path, size: int, digest: str, *, thorough: bool) -> bool:
 
 def delete_sealed(folder: Path, names: Collection[str]) -> None:
     """Delete files of a sealed folder, so that they do not count as missing."""
-    if seal := read_json_or(folder / SEAL, None):
-        write_json(folder / SEAL, {name: entry for name, entry in seal.items() if name not in names})
+    if seal := _read_seal(folder):
+        _write_seal(folder, {name: entry for name, entry in seal.items() if name not in names})
     for name in names:
         (folder / name).unlink(missing_ok=True)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dealgraph.errors import DamageError
-from dealgraph.storage import read_json_or, write_json
+from dealgraph.storage import read_checked_json, read_json_or, with_checksum, write_json
 
 SPARES = "spare"
 
@@ -19,6 +19,7 @@ class MirroredFile:
     name: str  # its path within the workspace
     empty: dict[str, Any] | list[Any]  # what it holds before it is first written
     if_lost: str  # the remedy when neither copy can be read
+    checked: bool = False  # whether it carries a checksum, as the files that nobody edits do
     written_before: str | None = None  # a pattern for the paths that appear only once this file is there
 
     @property
@@ -36,7 +37,7 @@ class MirroredFile:
         return self.written_before is not None and any(self.home.glob(self.written_before))
 
     def _value(self, path: Path) -> Any:
-        value = read_json_or(path, None)
+        value = read_checked_json(path) if self.checked else read_json_or(path, None)
         has_shape = type(value) is type(self.empty) and all(key in value for key in self.empty)
         return value if has_shape else None
 
@@ -52,17 +53,20 @@ class MirroredFile:
             raise DamageError(f"{self.path} is missing or damaged, and so is its copy {self.spare}. {self.if_lost}")
         return deepcopy(self.empty)
 
-    def write(self, value: object) -> None:
+    def write(self, value: Any) -> None:
         """Commit a value. The spare goes first, so that it is never the older of the two."""
-        write_json(self.spare, value)
-        write_json(self.path, value)
+        self._write(self.spare, value)
+        self._write(self.path, value)
+
+    def _write(self, path: Path, value: Any) -> None:
+        write_json(path, with_checksum(value) if self.checked else value)
 
     def repair(self) -> bool:
         """Make the two copies equal, and return whether the file itself had to be restored. Hold the write lock."""
         own, spare = self._value(self.path), self._value(self.spare)
         if own is not None and own != spare:
-            write_json(self.spare, own)
+            self._write(self.spare, own)
         elif own is None and spare is not None:
-            write_json(self.path, spare)
+            self._write(self.path, spare)
             return True
         return False

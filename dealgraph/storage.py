@@ -73,3 +73,17 @@ def read_json_or(path: Path, default: Any) -> Any:
         return read_json(path, default)
     except ValueError:
         return default
+
+
+def with_checksum(value: dict[str, Any]) -> dict[str, Any]:
+    """Return a JSON object with a checksum of its own content, for `read_checked_json`."""
+    return value | {"checksum": fingerprint(value)}
+
+
+def read_checked_json(path: Path) -> dict[str, Any] | None:
+    """Return a JSON object less its checksum, or None if it is missing or damaged. An older file may have none."""
+    stored = read_json_or(path, None)
+    if not isinstance(stored, dict):
+        return None
+    expected = stored.pop("checksum", None)
+    return stored if expected is None or expected == fingerprint(stored) else None

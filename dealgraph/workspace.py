@@ -43,10 +43,15 @@ class Workspace:
             "ledger/manifest.json",
             {"sources": [], "judgements": []},
             f"Nothing was changed. {from_backup} load your files into a new workspace with --home.",
+            checked=True,
             written_before="ledger/[!.]*/",
         )
         self.run_index = MirroredFile(
-            self.home, "runs/index.json", {"current": []}, f"{from_backup} delete both and run `dealgraph refresh`."
+            self.home,
+            "runs/index.json",
+            {"current": []},
+            f"{from_backup} delete both and run `dealgraph refresh`.",
+            checked=True,
         )
         self.watchlist = MirroredFile(
             self.home, "watch/companies.json", [], f"{from_backup} delete both to start an empty watchlist."
@@ -84,6 +89,10 @@ class Workspace:
                     f"{self.home} is not a workspace, and already holds `{folder.name}`. "
                     "Pick another folder with --home."
                 )
+
+    def excluded_from(self, folder: Path) -> Path:
+        """Return what a search of `folder` for files leaves out: the workspace, unless the folder lies inside it."""
+        return self.ledger if self.home in folder.parents else self.home
 
     def settings(self) -> dict[str, Any]:
         path = self.home / "dealgraph.toml"

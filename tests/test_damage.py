@@ -1,6 +1,5 @@
 """Damaged and read-only workspaces, and the history that no command may delete."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -26,12 +25,16 @@ def stored_file(dg, source, name):
     return ledger.files(found) / name
 
 
-@pytest.mark.parametrize("harm", HARMS)
+def misspell(path):
+    path.write_text(path.read_text().replace("layout", "layoux"))
+
+
+@pytest.mark.parametrize("harm", [*HARMS.values(), misspell], ids=[*HARMS, "misspelled"])
 def test_a_lost_manifest_comes_back_from_its_spare_copy(dg, write, harm, caplog):
     dg.ingest(write("a.csv", DEALS + "Arvo,Brio,2015-02-02\n"))
     dg.correct_deal("Arvo", "Brio", price=7)
     manifest = dg.graph.workspace.manifest.path
-    HARMS[harm](manifest)
+    harm(manifest)
     assert dg.status().query("section == 'damage'")["file"].tolist() == [str(manifest)]
     dg.ingest(write("b.csv", DEALS + "Arvo,Cade,2015-02-02\n"))
     assert "restored from its spare" in caplog.text
@@ -78,8 +81,20 @@ def test_a_damaged_ledger_file_is_named_stops_writes_and_is_repaired_by_its_orig
     assert not (tmp_path / "backup").exists()
     assert market.status().query("section == 'damage'")["file"].tolist() == [str(victim)]
     assert (market.targets("Arvo")["target"][0], dump(market)) == ("Brio", graph)
-    assert market.ingest([new, tmp_path / "in/deals.csv"])["status"].tolist() == ["loaded", "repaired"]
+    assert market.ingest([new, tmp_path / "in/deals.csv"])["status"].tolist() == ["repaired", "loaded"]
     market.export(tmp_path / "backup")
+
+
+def test_repairing_an_earlier_version_does_not_undo_its_correction(dg, write):
+    wrong = f"{DEALS}Arvo,Wrong,2015-02-02\n"
+    dg.ingest(write("d.csv", wrong))
+    victim = stored_file(dg, "d.csv", "deals.parquet")
+    dg.ingest(write("d.csv", wrong.replace("Wrong", "Right")))
+    for name in ("old/d.csv", "d.csv"):
+        victim.unlink()
+        assert dg.ingest(write(name, wrong), dry_run=True)["status"].tolist() == ["checked"]
+        assert dg.ingest(write(name, wrong))["status"].tolist() == ["repaired"]
+        assert single(dg, "MATCH ()-[:ACQUIRED]->(t) RETURN collect(t.name)") == ["Right"]
 
 
 def test_a_damaged_version_can_be_forgotten_without_the_others(dg, write):
@@ -102,6 +117,7 @@ def test_stories_that_left_their_folder_are_not_given_up_to_repair_it(dg, write)
         dg.rebuild()
         assert dump(dg)["MENTIONS"] == mentions
     stored_file(dg, "news", "articles.parquet").write_bytes(b"")
+    write("news/2019-10-25.txt", "Cade Inc grows")  # as many stories as before, but not the same ones
     with pytest.raises(PartialError, match=r"articles\.parquet is damaged"):
         dg.ingest(first.parent)
 
@@ -146,7 +162,7 @@ def test_forget_runs_only_the_jobs_that_read_the_source_and_keeps_the_past(marke
 def test_past_runs_stay_unless_a_limit_is_set(market):
     workspace = market.graph.workspace
     [first] = (run for run in runs.stored(workspace) if run.job == "mass")
-    index = json.loads(workspace.run_index.path.read_text())
+    index = workspace.run_index.read()
     [listed] = (run for run in index["current"] if run["id"] == first.id)
     workspace.run_index.write(index | {"past": [listed | {"id": f"mass-{number}"} for number in range(150)]})
     for day in ("2012-01-01", "2013-01-01"):
@@ -211,7 +227,7 @@ def test_a_read_only_workspace_can_be_exported_and_checked(embedded, write, tmp_
         assert run("export", tmp_path / "backup") == (0, "")
         assert run("status") == (0, "")
         code, said = run("ingest", write("d.csv", DEALS + "Arvo,Cade,2016-02-02\n"), "--dry-run")
-        assert (code, "lacks 1 row" in said) == (0, True)
+        assert (code, "keeps 1 row" in said) == (0, True)
         for refused in (["buyers", "Brio"], ["refresh"]):
             code, said = run(*refused)
             assert (code, "is read-only" in said) == (1, True), said

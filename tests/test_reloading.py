@@ -111,7 +111,7 @@ def test_a_swapped_row_is_a_correction(export, at, right, newer):
 def test_a_matched_row_is_updated_and_each_fact_cites_its_own_version(export, tmp_path):
     export.load(["Arvo,Brio,2015-03-02,5", "Arvo,Cade,2015-04-02,6", "Arvo,Dune,2015-05-02,7"])
     outcome = export.load(["ARVO Inc,Dune Ltd,2015-05-20,70", "Arvo,Cade,2015-04-02,60"])
-    assert "updates 2 rows" in outcome.notes[0]
+    assert "updates 2 rows of version 1" in outcome.notes[0]
     name = f"{tmp_path.name}/export.csv"
     deals = facts.derive(export.ledger)[schema.ACQUIRED].sort("date").select("price", "origins").rows()
     assert deals == [(5, [f"{name} (version 1):2"]), (60, [f"{name}:3"]), (70, [f"{name}:2"])]
@@ -185,6 +185,99 @@ def test_every_kind_updates_one_fact_and_keeps_another(export, header, first, se
     export.load(first, header)
     assert export.load(second, header).status == "extended"
     assert sorted(value for (value,) in export.graph(element, column)) == values
+
+
+def numbered(template, numbers):
+    return [template.format(n=n, year=2000 + n, fifth=2015 + n // 5, name=f"{chr(65 + n) * 4}") for n in numbers]
+
+
+@pytest.mark.parametrize(
+    ("header", "first", "second"),
+    [
+        (
+            "acquirer,target,year",
+            numbered("Buyer {n},Firm {n},{fifth}", range(20)),
+            [*numbered("Buyer {n},Firm {n},{fifth}", range(2, 20)), "Arvo,Brio,2018", "Cade,Dune,2018"],
+        ),
+        ("name", numbered("{name}", range(20)), numbered("{name}", range(3, 23))),
+        ("name", numbered("Firm {n}", range(20)), numbered("Firm {n}", range(3, 23))),
+        ("company,date,investors", *(numbered("Arvo,{year}-03-04,Fund", range(at, at + 9)) for at in (0, 1))),
+        ("company,technology,year,weight", *(numbered("Arvo,B25J9,{year},1", range(at, at + 5)) for at in (0, 1))),
+        ("name,categories", ["Arvo,Software", "Brio,Robots"], ["Cade,Software", "Dune,Robots"]),
+        ("id,assignees,date,codes", ["X1,Arvo Inc,2015-03-04,A61B"], ["X3,Arvo Inc,2015-03-04,G06F"]),
+        ("date,title", ["2015-03-04,Arvo buys Brio"], ["2015-03-04,Rain in Spain"]),
+        ("company,parent,since", ["Brio,Arvo,"], ["Cade,Arvo,"]),
+        ("acquirer,acquirer_id,target,target_id,date", ["Arvo,1,Brio,2,2019-01-02"], ["Arvo,1,Cade,2,2020-01-02"]),
+    ],
+)
+def test_another_fact_is_no_correction(export, header, first, second):
+    export.load(first, header)
+    export.load(second, header)
+    assert export.ledger.sources[0].all_counted_rows == len({*first, *second})
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "right"),
+    [
+        ("acquirer,target,date", ["Arvo,Brio,2009-03-02", "Cade,Dune,2018-03-02"], "Arvo,Brio,2019-03-02"),
+        ("acquirer,target,date", ["Brio,Arvo,2009-03-02", "Cade,Dune,2018-03-02"], "Arvo,Brio,2009-03-02"),
+        ("name", ["Arvoo"], "Arvo"),
+        ("name", ["Wrong", "Brio", "Cade"], "Right"),
+        ("company,date,amount", ["Wrong,2015-03-04,5"], "Right,2015-03-04,5"),
+    ],
+)
+def test_a_small_file_is_corrected_too(export, header, rows, right):
+    export.load(rows, header)
+    assert export.load([right, *rows[1:]], header).status == "replaced"
+
+
+def test_an_export_without_its_price_column_keeps_the_prices_but_an_emptied_cell_does_not(export):
+    export.load(["Arvo,Brio,2015-03-02,5"])
+    export.load(["Arvo,Brio,2015-03-02"], "acquirer,target,date")
+    assert export.graph(schema.ACQUIRED, "price") == [(5,)]
+    export.load(["Arvo,Brio,2015-03-02,"])
+    assert export.graph(schema.ACQUIRED, "price") == [(None,)]
+
+
+def test_forgetting_a_middle_version_does_not_bring_back_what_it_corrected(export):
+    for rows in ([deal(1, "Wrong")], [deal(1)], [deal(1), deal(2)]):
+        export.load(rows)
+    [source] = export.ledger.sources
+    export.ledger.commit(sources=[versions.without_version(export.ledger, source, source.earlier[1])])
+    assert export.targets() == {"Firm 1", "Firm 2"}
+
+
+@pytest.mark.parametrize("deleted", ["the copy", "the first"])
+def test_a_file_that_is_gone_does_not_keep_a_wrong_row(export, tmp_path, deleted):
+    other = tmp_path / "other.csv"
+    other.write_text(f"{DEALS}\n{deal(1, 'Wrong')}\n")
+    shutil.copy(other, export.path)
+    paths = [export.path, other] if deleted == "the copy" else [other, export.path]
+    Loader(export.ledger, ReadOptions()).load(paths)
+    other.unlink()
+    export.load([deal(1)])
+    assert export.targets() == {"Firm 1"}
+
+
+def test_a_renamed_table_keeps_its_history_and_a_new_one_under_the_old_name_has_its_own(tmp_path):
+    workspace, path = Workspace(tmp_path / "home"), tmp_path / "deals.zip"
+    for members in (
+        {"now.csv": [deal(1), deal(2), deal(3)]},
+        {"new.csv": [deal(50)], "past.csv": [deal(1), deal(2)]},
+        {"now.csv": [deal(60, "Wrong")], "past.csv": [deal(1), deal(2)]},
+        {"now.csv": [deal(60)], "past.csv": [deal(1), deal(2)]},
+    ):
+        with zipfile.ZipFile(path, "w") as archive:
+            for name, rows in members.items():
+                archive.writestr(name, "\n".join([DEALS, *rows]))
+        Loader(Ledger.open(workspace), ReadOptions()).load([path])
+    ledger = Ledger.open(workspace)
+    assert {source.part: source.all_counted_rows for source in ledger.sources} == {
+        "new.csv": 1,
+        "past.csv": 3,
+        "now.csv": 1,
+    }
+    assert len({version.name for version in ledger.versions}) == len(ledger.versions) == 5
 
 
 def test_ids_that_are_row_numbers_do_not_join_the_companies_of_two_weeks(export):
@@ -288,7 +381,7 @@ def test_replace_restore_and_forgetting_a_version(dg, server, write):
     assert single(dg, price) == 5
     run("restore", "d.csv", "--version", 1)
     assert (single(dg, price), single(dg, TARGETS)) == (1000, ["Firm 1", "Firm 2", "Firm 3"])
-    run("forget", "in/d.csv (version 3)")
+    run("forget", "d.csv (version 3)")
     assert (single(dg, price), single(dg, TARGETS)) == (5, ["Firm 2", "Firm 3"])
     with pytest.raises(DealGraphError, match="no earlier version 7"):
         dg.restore("d.csv", version=7)
@@ -305,6 +398,8 @@ def test_judgements_on_a_files_own_ids_outlive_its_next_version(dg, write):
     dg.correct_deal("Arvo", "Brio", price=7)
     dg.ingest(write("d.csv", header + "Arvo,a,Cade,c,2016-02-02\n"))
     assert single(dg, "MATCH ()-[d:ACQUIRED]->({name: 'Brio'}) RETURN d.price") == 7
+    notes = dg.ingest(write("d.csv", header + "Arvo,a,Dune,d,2017-02-02\n"), replace=True).attrs["notes"]
+    assert "your judgement 1" in notes[-1]
 
 
 @pytest.mark.parametrize("how", ["moved", "restored", "moved in format 2"])
@@ -313,11 +408,12 @@ def test_a_file_inside_the_workspace_moves_with_it(dg, server, tmp_path, how):
     dg.status()
     (home / "inbox").mkdir()
     (home / "inbox/d.csv").write_text(f"{DEALS}\nArvo,Wrong,2015-02-02,5\n")
-    dg.ingest(home / "inbox/d.csv")
+    dg.ingest(home / "inbox")
     manifest = home / "ledger/manifest.json"
     assert json.loads(manifest.read_text())["sources"][0]["path"] == "./inbox/d.csv"
     if how == "moved in format 2":
-        manifest.write_text(manifest.read_text().replace("./inbox", f"{home}/inbox"))
+        stored = json.loads(manifest.read_text().replace("./inbox", f"{home}/inbox"))
+        manifest.write_text(json.dumps({name: stored[name] for name in ("sources", "judgements")}))
     with DealGraph(elsewhere, server) as there:
         if how == "restored":
             dg.export(tmp_path / "backup")

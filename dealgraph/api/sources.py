@@ -25,22 +25,28 @@ def forget(graph: Graph, source: str | Path) -> Answer:
     with workspace.writing():
         stamp.claim(graph)
         ledger, current = Ledger.open(workspace), runs.stored(workspace)
-        named = [(s, v) for s in ledger.sources if s.earlier for v in s.versions if v.version_name == str(source)]
-        if named:
-            [(whole, version)] = named
+        notes = []
+        if named := _named_version(ledger.sources, str(source)):
+            whole, version = named
             affected, removed = [whole], [(version.version_name, version.kind, version.counted_rows)]
             remaining = [versions.without_version(ledger, whole, version)]
+            if back := remaining[0].all_counted_rows - whole.all_counted_rows + version.counted_rows:
+                notes.append(f"Rows of other versions that it had replaced count again: {back:,}.")
         else:
             affected, remaining = _matching(ledger.sources, str(source)), []
-            removed = [(s.name, s.kind, sum(version.counted_rows for version in s.versions)) for s in affected]
+            removed = [(each.name, each.kind, each.all_counted_rows) for each in affected]
+        if not replace(ledger, sources=affected).damage():
+            ledger.require_intact()
         for each in affected:
             Marks(ledger, each.path, ReadOptions()).delete()
         ledger = ledger.commit(sources=[*(each for each in ledger.sources if each not in affected), *remaining])
         if damage := ledger.damage():
-            notes = [f"The graph is brought up to date once the rest of the ledger is whole. {damage[0]}"]
+            notes.append(
+                f"Once the rest of the ledger is whole, `dealgraph refresh` brings all up to date. {damage[0]}"
+            )
         else:
             sync.bring_up_to_date(graph, ledger)
-            notes = _run_again(graph, [run for run in current if any(has_read(run, each) for each in affected)])
+            notes += _run_again(graph, [run for run in current if any(has_read(run, each) for each in affected)])
     return Answer.of([dict(zip(("source", "kind", "removed"), row, strict=True)) for row in removed], notes)
 
 
@@ -67,8 +73,8 @@ def restore(graph: Graph, source: str | Path, *, version: int | None = None) -> 
             notes += succession.notes()
             recorder.commit(old, new)
         sync.bring_up_to_date(graph, recorder.ledger)
-    before, after = (sum(each.counted_rows for each in state.versions) for state in (old, new))
-    return Answer.of([{"source": new.name, "kind": new.kind, "rows_before": before, "rows": after}], notes)
+    counts = {"rows_before": old.all_counted_rows, "rows": new.all_counted_rows}
+    return Answer.of([{"source": new.name, "kind": new.kind, **counts}], notes)
 
 
 def rebuild(graph: Graph, *, take_over: bool = False) -> Answer:
@@ -120,6 +126,18 @@ def _earlier(source: Source, number: int) -> Source:
             return version
     numbers = ", ".join(str(version.version) for version in source.earlier)
     raise InputError(f"{source.name} has no earlier version {number}. It has: {numbers or 'none'}.")
+
+
+def _named_version(sources: Sequence[Source], typed: str) -> tuple[Source, Source] | None:
+    """Return the source and the version that a name such as `deals.csv (version 1)` stands for, if any."""
+    listed = [(source, version) for source in sources if source.earlier for version in source.versions]
+    found = [pair for pair in listed if pair[1].version_name == typed]
+    found = found or [pair for pair in listed if pair[1].version_name.endswith(f"/{typed}")]
+    if len(found) > 1:
+        raise InputError(
+            f"{typed!r} could be several versions. Name one of: {', '.join(v.version_name for _, v in found)}."
+        )
+    return found[0] if found else None
 
 
 def _matching(sources: Sequence[Source], typed: str) -> list[Source]:

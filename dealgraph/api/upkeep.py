@@ -66,8 +66,7 @@ def _contents(graph: Graph) -> Answer:
     joins = named.group_by("source").agg(companies=pl.len(), joined=(~pl.col("alone")).mean().round(3))
     by_source = {row["source"]: row for row in joins.iter_rows(named=True)}
     for source in ledger.sources:
-        loaded = sum(version.counted_rows for version in source.versions)
-        counts = {"kind": source.kind, "loaded": loaded, "rejected": source.rejected}
+        counts = {"kind": source.kind, "loaded": source.all_counted_rows, "rejected": source.rejected}
         span = {"first": source.first, "last": source.last}
         rows.append({"section": "sources", "source": source.name, **counts, **span, **by_source.get(source.name, {})})
     for version in (version for source in ledger.sources for version in source.earlier):

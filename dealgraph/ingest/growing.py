@@ -17,8 +17,9 @@ def merged(ledger: Ledger, old: Source, parsed: Parsed) -> tuple[Parsed, bool] |
     The story of a file that has changed gives way to the new one.
     """
     before, now = ledger.scan(old, "articles").collect(), parsed.rows["articles"]
-    # A feed may move an entry's date whenever it is touched.
-    key = ["article", "digest", "file", *["date"] * before["file"].is_not_null().any()]
+    key = ["article", "digest", "file"]
+    if before["file"].is_not_null().any():  # a feed, which has no files, may move an entry's date when it is touched
+        key.append("date")
     new = now.join(before, on=key, how="anti", nulls_equal=True, maintain_order="left")
     if new.is_empty():
         return None
@@ -32,7 +33,14 @@ def salvaged(ledger: Ledger, old: Source, parsed: Parsed) -> Parsed:
     """Return the stories of a damaged source, from what is left of it and from `parsed`."""
     if ledger.is_intact(old, "articles.parquet"):
         return _holding(parsed, ledger.scan(old, "articles").collect())
-    if parsed.rows["articles"].height < old.counted_rows:  # some have since dropped out of the feed or the folder
+    # The texts or the tags tell which stories it had. Some may since have dropped out of the feed or the folder.
+    listing = next((name for name in ("tags.parquet", "texts.parquet") if ledger.is_intact(old, name)), None)
+    if listing:
+        had = pl.read_parquet(ledger.files(old) / listing, columns=["digest"], glob=False)["digest"]
+        has_them_all = had.is_in(parsed.rows["articles"]["digest"].implode()).all()
+    else:
+        has_them_all = checksum(old.path, parsed) == old.checksum
+    if not has_them_all:
         ledger.require_intact()
     return parsed
 

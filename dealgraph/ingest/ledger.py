@@ -47,12 +47,22 @@ class Source:
     last: str | None
     copies: list[str] = field(default_factory=list)  # other paths from which the same content was loaded
     tagging: int = 0  # for news: the `TAGGING` that its spans date from
-    file_checksum: str | None = None  # of the content alone
+    default_checksum: str | None = None  # what `checksum` would be with no options
     version: int = 1
     id_scope: str | None = None  # versions with the same scope mean the same by an id; the default is the name
     earlier: list["Source"] = field(default_factory=list)  # the oldest first
-    kept: str | None = None  # for an earlier version: the ranges of its rows that still count
-    removed: dict[str, str] = field(default_factory=dict)  # and of those that went, by the version that removed them
+    # An earlier version lists its rows that still count, and those that went by the number of the version that removed
+    # them. Both are ranges as `subsets.as_ranges` writes them. All rows of the current version count.
+    kept: str | None = None
+    removed: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def is_current(self) -> bool:
+        return self.kept is None
+
+    @property
+    def name_when_current(self) -> str:
+        return self.name if self.is_current else self.name.removesuffix(f" (version {self.version})")
 
     @property
     def versions(self) -> list["Source"]:
@@ -61,7 +71,7 @@ class Source:
     @property
     def version_name(self) -> str:
         """The name of this version alone, which it bears once another follows it."""
-        return f"{self.name} (version {self.version})" if self.kept is None else self.name
+        return f"{self.name} (version {self.version})" if self.is_current else self.name
 
     @property
     def scope(self) -> str:
@@ -71,6 +81,11 @@ class Source:
     def counted_rows(self) -> int:
         """The number of this version's rows that count."""
         return self.read - self.rejected if self.kept is None else len(subsets.from_ranges(self.kept))
+
+    @property
+    def all_counted_rows(self) -> int:
+        """The number of rows that count, those of earlier versions included."""
+        return sum(version.counted_rows for version in self.versions)
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ class Loader:
         self._recorder = Recorder(ledger, dry_run, keep_old, remove_missing)
         self._options = options
         self._dry_run = dry_run
+        self._repairs: dict[str, Outcome] = {}  # by checksum
 
     @property
     def ledger(self) -> Ledger:
@@ -42,7 +43,7 @@ class Loader:
         repaired = {outcome.source: outcome for outcome in outcomes if outcome.status == "repaired"}
         if not repaired or self._recorder.is_damaged:
             return outcomes
-        again = [repaired.pop(each.source, each) if each.status == "unchanged" else each for each in self._load(places)]
+        again = [each for each in self._load(places) if each.source not in repaired or each.status == "extended"]
         return [*repaired.values(), *again]
 
     def _load(self, places: Sequence[Path | str]) -> list[Outcome]:
@@ -53,7 +54,8 @@ class Loader:
             if fetching.is_url(place):
                 outcomes += _judged(place, [self._feed(str(place))])
             elif path.is_dir():
-                outcomes += _judged(path, self._folder(path, documents.files_in(path, self.ledger.workspace.home)))
+                files = documents.files_in(path, self.ledger.workspace.excluded_from(path))
+                outcomes += _judged(path, self._folder(path, files))
             elif sorting.may_be_story(path.name) and path.is_file() and self._is_story(path, path.name, set()):
                 stories.setdefault(path.parent, []).append(path)
             else:
@@ -168,16 +170,21 @@ class Loader:
         self, document: Document, sheet: str, parse: Callable[[], reader.Parsed], renamed: Sequence[Source]
     ) -> Outcome:
         place, part, recorder = str(document.path), _part(document, sheet), self._recorder
-        checksum = fingerprint([document.checksum, sheet, asdict(self._options)])
-        alike = [] if self._dry_run else [version for version in self.ledger.versions if version.checksum == checksum]
-        if damaged := next((version for version in alike if self.ledger.damaged_files(version)), None):
-            return _tried(place, part, lambda: recorder.repair(damaged, parse()))
-        current = [version for version in alike if version.kept is None]
-        if same := next((source for source in current if source.path == place), next(iter(current), None)):
-            here = recorder.latest_at(place, part, same.kind)
-            if same.path == place or here in (None, same) or recorder.keep_old:
-                return _tried(place, part, lambda: recorder.unchanged(same, document.path))
-        table = FileTable(checksum, document.checksum, renamed)
+        checksum, default_checksum = (
+            fingerprint([document.checksum, sheet, asdict(options)]) for options in (self._options, ReadOptions())
+        )
+        if checksum in self._repairs:  # an old version that was given to repair it must not become current
+            return self._repairs[checksum]
+        same_content = [] if self._dry_run else [v for v in self.ledger.versions if v.checksum == checksum]
+        if damaged := next((version for version in same_content if self.ledger.damaged_files(version)), None):
+            self._repairs[checksum] = _tried(place, part, lambda: recorder.repair(damaged, parse()))
+            return self._repairs[checksum]
+        loaded = [version for version in same_content if version.is_current]
+        for same in sorted(loaded, key=lambda source: source.path != place)[:1]:
+            overwrites_another = recorder.latest_at(place, part, same.kind) not in (None, same)
+            if same.path == place or recorder.keep_old or not overwrites_another:
+                return _tried(place, part, partial(recorder.unchanged, same, document.path))
+        table = FileTable(checksum, default_checksum, renamed)
         return _tried(place, part, lambda: recorder.record(place, part, parse(), table))
 
     def _record(self, place: str, parse: Callable[[], reader.Parsed]) -> Outcome:

@@ -1,6 +1,6 @@
-"""Which rows of an older file state the same facts as rows of a newer one, and which the newer one corrects."""
+"""Which rows of an older file state the same facts as rows of a newer one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -11,9 +11,6 @@ from dealgraph.ingest.facts.rounds import SAME_ROUND_DAYS
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.subsets import Scans
 from dealgraph.ingest.text.repeats import own_address
-
-# A correction swaps a few rows: this share of the old ones, within these bounds.
-FEW_SHARE, FEW_AT_LEAST, FEW_AT_MOST = 0.05, 3, 10
 
 
 @dataclass(frozen=True)
@@ -32,28 +29,34 @@ class FactRule:
     key: Key  # any number of rows may share it
     looser_keys: Sequence[Key]  # each pairs off, one to one, rows that are still unmatched
     details: str  # a row that differs from another in just one of these columns may be its correction
+    optional: str = ""  # where a file has no such column, it leaves the earlier rows that fill it in as they are
 
 
 RULES = {
-    "companies": FactRule("parties", Key("key"), [], "name website tickers categories"),
+    "companies": FactRule(
+        "parties", Key("key"), [], "name website tickers", optional="categories country region website tickers founded"
+    ),
     "deals": FactRule(
         "deals",
         Key("acquirer target date"),
         [Key("acquirer target outcome", SEPARATE_DAYS)],
         "acquirer target date",
+        optional="price",
     ),
     "funding": FactRule(
         "funding",
         Key("company date type amount investors"),
         [Key("company date investors"), Key("round_id investors"), Key("amount company investors", SAME_ROUND_DAYS)],
-        "company date amount investors",
+        "company date type amount investors",
     ),
-    "patents": FactRule("patents", Key("id"), [], "id date assignees title"),
+    "patents": FactRule("patents", Key("id"), [], "id date assignees codes title", optional="title"),
     "portfolios": FactRule("portfolios", Key("company technology year"), [], "company technology year weight"),
     "parents": FactRule("parents", Key("company parent date"), [Key("company parent")], "company parent date"),
     "financials": FactRule("financials", Key("company fiscal_year date"), [], "company fiscal_year revenue profit"),
     "mentions": FactRule("mentions", Key("article company"), [Key("company date title")], "article company date"),
-    "news": FactRule("articles", Key("article"), [Key("digest date"), Key("url"), Key("title date")], "title date"),
+    "news": FactRule(
+        "articles", Key("article"), [Key("digest date"), Key("url"), Key("title date")], "title date file"
+    ),
 }
 
 
@@ -66,7 +69,7 @@ class Statements:
     parties: pl.DataFrame  # key, export, name
 
     @classmethod
-    def of(cls, kind: str, version: int, scans: Scans) -> "Statements":
+    def from_scans(cls, kind: str, version: int, scans: Scans) -> "Statements":
         def scan(table: str) -> pl.LazyFrame:
             return scans.get(table, tables.SCHEMAS[table].to_frame().lazy())
 
@@ -107,29 +110,44 @@ class Statements:
 
 @dataclass(frozen=True)
 class Comparison:
-    """What a newer file means for older rows. Each frame has their `version` and `row`."""
+    """The facts on which older rows and a newer file differ."""
 
-    updated: pl.DataFrame  # matched by a row with other values
-    corrected: pl.DataFrame  # missing, and plainly swapped for another row
-    missing: pl.DataFrame  # all that no row matches, the corrected ones included
+    updated: pl.DataFrame  # older facts that a row with other values matches
+    fuller: pl.DataFrame  # older facts that are matched, but fill in a column which the newer file does not have
+    missing: pl.DataFrame  # older facts that no row matches
+    added: pl.DataFrame  # newer facts that match no older one
 
 
-def compare(old: Statements, new: Statements, previous_version: int) -> Comparison:
-    """Match rows by their parties' keys, and then by their names unless both files have the same ids."""
-    rule = RULES[new.kind]
+def compare(old: Statements, new: Statements, fields: Collection[str] | None = None) -> Comparison:
+    """Match rows by their parties' keys, and then by their names unless both files have the same ids.
+
+    `fields` are those that the newer file has columns for, where that is known.
+    """
+    rule, place = RULES[new.kind], ["version", "row"]
     missing, added = _unmatched(old.facts, new.facts, rule)
     old_ids, new_ids = (set(side.parties["export"].drop_nulls().unique()) for side in (old, new))
     if missing.height and added.height and old_ids.isdisjoint(new_ids):
         missing, added = _unmatched(old.with_names(missing), new.with_names(added), rule)
-    place = ["version", "row"]
     # One record of a file may state several facts, and is matched if any of them is.
-    facts_stated = old.facts.group_by(place).len("stated")
-    missing = missing.join(facts_stated, on=place, maintain_order="left")
+    missing = missing.join(old.facts.group_by(place).len("stated"), on=place, maintain_order="left")
     missing = missing.filter(pl.len().over(place) == pl.col("stated"))
-    updated = old.facts.join(missing, on=place, how="anti").join(new.facts, on="content", how="anti")
-    previous = old.facts.filter(version=previous_version)
-    corrected = _corrected(missing.filter(version=previous_version), added, previous, new.facts, rule)
-    return Comparison(*(frame.select(place).unique() for frame in (updated, corrected, missing)))
+    changed = old.facts.join(missing, on=place, how="anti").join(new.facts, on="content", how="anti")
+
+    says_more = pl.lit(False)
+    for column in rule.optional.split() if fields else ():
+        has_header = any(field.startswith(column.removesuffix("s")) for field in fields or ())
+        if not has_header and new.facts.filter(is_filled(new.facts, column)).is_empty():
+            says_more |= is_filled(changed, column)
+    return Comparison(changed.filter(~says_more), changed.filter(says_more), missing, added)
+
+
+def comparable(facts: pl.DataFrame, column: str) -> pl.Expr:
+    """Return the column in a form that can be joined on. The order within a list does not count."""
+    return pl.col(column).list.sort().list.join("\0") if facts[column].dtype == pl.List else pl.col(column)
+
+
+def is_filled(facts: pl.DataFrame, column: str) -> pl.Expr:
+    return comparable(facts, column).cast(pl.String).fill_null("") != ""
 
 
 def ids_are_reused(old: Scans, new: Scans) -> bool:
@@ -147,16 +165,14 @@ def ids_are_reused(old: Scans, new: Scans) -> bool:
 
     shared = meanings(old).join(meanings(new), on="id")
     respelled = shared.filter(pl.col("meaning") != pl.col("meaning_right"))
-    changed = (_cores(respelled["meaning"]) != _cores(respelled["meaning_right"])).sum()
-    return changed > max(1, shared.height / 2)
+    changed = respelled.filter(_cores(respelled["meaning"]) != _cores(respelled["meaning_right"]))
+    # One other name under an id is a new name for its company, unless the id is a small number.
+    fewest = 1 if changed["id"].str.contains(r"[:# ]\d{1,3}$").all() else 2
+    return changed.height >= max(fewest, shared.height / 2)
 
 
 def _cores(spellings: pl.Series) -> pl.Series:
     return pl.Series([names.parse(spelling).core for spelling in spellings], dtype=pl.String)
-
-
-def _comparable(facts: pl.DataFrame, column: str) -> pl.Expr:
-    return pl.col(column).list.sort().list.join("\0") if facts[column].dtype == pl.List else pl.col(column)
 
 
 def _unmatched(old: pl.DataFrame, new: pl.DataFrame, rule: FactRule) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -164,7 +180,7 @@ def _unmatched(old: pl.DataFrame, new: pl.DataFrame, rule: FactRule) -> tuple[pl
 
     def keyed(facts: pl.DataFrame, key: Key) -> pl.DataFrame:
         columns = key.columns.split()
-        value = pl.struct(_comparable(facts, column) for column in columns).hash()
+        value = pl.struct(comparable(facts, column) for column in columns).hash()
         return facts.select("date", key=pl.when(pl.col(columns[0]).is_not_null()).then(value))
 
     old_keys, new_keys = keyed(old, rule.key)["key"], keyed(new, rule.key)["key"]
@@ -184,45 +200,3 @@ def _unmatched(old: pl.DataFrame, new: pl.DataFrame, rule: FactRule) -> tuple[pl
         old = old.filter(~pl.int_range(pl.len()).is_in(pairs["index"].cast(pl.Int64).implode()))
         new = new.filter(~pl.int_range(pl.len()).is_in(pairs["index_right"].cast(pl.Int64).implode()))
     return old, new
-
-
-def _corrected(
-    missing: pl.DataFrame, added: pl.DataFrame, previous: pl.DataFrame, new: pl.DataFrame, rule: FactRule
-) -> pl.DataFrame:
-    """Return the previous file's missing rows that were plainly swapped for added ones. In doubt, a row stays."""
-    old_rows = previous["row"].n_unique()
-    few = min(max(FEW_SHARE * old_rows, FEW_AT_LEAST), FEW_AT_MOST)
-    first, last = previous["date"].min(), previous["date"].max()
-    day = pl.col("date")
-    within_old_dates = added.filter(day.is_between(pl.lit(first, pl.Date), pl.lit(last, pl.Date)).fill_null(True))
-
-    if missing["row"].n_unique() >= old_rows / 2:  # little is shared, so only a close likeness shows a correction
-        return _alike(missing, within_old_dates, rule) if missing.height <= few else missing.clear()
-
-    # A rolling export drops its oldest rows as it gains newer ones.
-    moved_on = not added.filter(day > pl.lit(last, pl.Date)).is_empty()
-    expected = missing.filter((day > pl.lit(new["date"].min(), pl.Date)).fill_null(True)) if moved_on else missing
-    if expected.height > few:
-        return missing.clear()
-    alike = _alike(missing if missing.height <= few else expected, added, rule)
-    swapped = expected.height <= within_old_dates.height <= few
-    return pl.concat([alike, expected]) if swapped else alike
-
-
-def _alike(missing: pl.DataFrame, added: pl.DataFrame, rule: FactRule) -> pl.DataFrame:
-    """Return the missing rows that differ from an added row in one detail only. An added row corrects at most one."""
-    details = rule.details.split()
-    old_side, new_side = (
-        facts.select(_comparable(facts, column) for column in details).with_row_index() for facts in (missing, added)
-    )
-    found = []
-    for differing in details:
-        others = [column for column in details if column != differing]
-        says_something = pl.any_horizontal(pl.col(others).cast(pl.String).fill_null("") != "")
-        pairs = old_side.filter(says_something).join(new_side, on=others, nulls_equal=True)
-        found.append(pairs.select("index", "index_right"))
-    corrected: dict[int, int] = {}  # from a missing row to the added one
-    for old_row, new_row in pl.concat(found).sort("index", "index_right").iter_rows():
-        if old_row not in corrected and new_row not in corrected.values():
-            corrected[old_row] = new_row
-    return missing[list(corrected)]

@@ -6,12 +6,15 @@ from datetime import UTC, datetime
 from itertools import chain, count
 from pathlib import Path
 
+import polars as pl
+
 from dealgraph.errors import DealGraphError, InputError, UnknownLayoutError
 from dealgraph.ingest import growing, tables, versions
 from dealgraph.ingest.fetching import is_url, name_of
 from dealgraph.ingest.layouts.layout import Layout
 from dealgraph.ingest.ledger import TAGGING, Ledger, Source
 from dealgraph.ingest.reader import Parsed
+from dealgraph.ingest.subsets import Scans
 from dealgraph.ingest.text import archive, english, upgrade
 
 REJECTS_SHOWN = 5
@@ -38,7 +41,7 @@ class FileTable:
     """What tells one table of a file from those loaded before."""
 
     checksum: str  # of the file, the sheet's name and the options
-    file_checksum: str
+    default_checksum: str  # the same with no options
     renamed: Sequence[Source]  # the file's sources whose sheet or member is no longer there
 
 
@@ -55,10 +58,12 @@ class Recorder:
         self.is_damaged = bool(self.ledger.damage())
 
     def in_file(self, place: str) -> list[Source]:
-        """Return the sources last loaded from this path or URL."""
+        """Return the sources last loaded from this path or URL, or whose file has moved there."""
         found = [source for source in self.ledger.sources if source.path == place]
         home = self.ledger.workspace.home
-        if found or home not in Path(place).parent.parents:
+        found = found or [s for s in self.ledger.sources if place in s.copies and not Path(s.path).exists()]
+        folder = Path(place) if Path(place).is_dir() else Path(place).parent
+        if found or home not in folder.parents:
             return found
         inside = Path(place).relative_to(home)
         return [source for source in self.ledger.sources if _lay_in_a_former_home(source.path, inside)]
@@ -96,7 +101,12 @@ class Recorder:
         self._store(mended, parsed, version)
         self.ledger = self.ledger.commit_versions({version.name: mended})
         self.is_damaged = bool(self.ledger.damage())
-        return self.outcome(mended, "repaired", ["Its stored rows were damaged, and are written again."])
+        notes = ["Its stored rows were damaged, and are written again."]
+        if mended.tagging:
+            stored = pl.read_parquet(self.ledger.files(mended) / "texts.parquet", columns=["digest"], glob=False)
+            if lost := parsed.rows["articles"]["digest"].drop_nulls().n_unique() - stored.height:
+                notes.append(f"The text of {lost:,} of its stories is lost, since the original no longer has it.")
+        return self.outcome(mended, "repaired", notes)
 
     def record(self, place: str, part: str, parsed: Parsed, table: FileTable | None = None) -> Outcome:
         """Store what has changed at a path or URL. Only a growing source may come with no `table`."""
@@ -104,6 +114,8 @@ class Recorder:
         grown = self.growing_at(place, part, parsed.layout) if parsed.layout.growing else None
         if grown and self.ledger.damaged_files(grown) and not self.dry_run:
             return self.repair(grown, growing.salvaged(self.ledger, grown, parsed))
+        if self.is_damaged and self.dry_run:  # there is nothing sound to compare the file with
+            return Recorder(replace(self.ledger, sources=[]), dry_run=True).record(place, part, parsed, table)
         if self.is_damaged:
             self.ledger.require_intact()
         only_adds = False
@@ -115,18 +127,29 @@ class Recorder:
             why = f"none of its {parsed.read:,} rows can be loaded; {rejects[0]}." if rejects else "it has no rows."
             return failure(source_name(place, part), InputError(why) if rejects else UnknownLayoutError(why))
 
-        old = grown or self._predecessor(place, part, parsed.layout.kind, table.renamed if table else ())
-        name = old.name if old and old.part == part else self._unused_name(place, part)
-        source = self._described(name, place, part, parsed, table)
+        source = self._described(self._unused_name(place, part), place, part, parsed, table)
         notes, status = list(parsed.notes), "loaded"
         rows = {name: parsed.rows[name].lazy() for name in source.tables}
+        old = grown or self._predecessor(source, rows, table.renamed if table else ())
+        if old and old.part == part:
+            source = replace(source, name=old.name)
         if grown and only_adds:
             source = replace(source, version=grown.version, id_scope=grown.id_scope, earlier=grown.earlier)
             source, status = versions.with_span(self.ledger, source, rows), "extended"
         elif old:
-            succession = versions.succeed(self.ledger, old, source, rows, remove_missing=self.remove_missing)
+            succession = versions.succeed(
+                self.ledger, old, source, rows, fields=parsed.mapping, remove_missing=self.remove_missing
+            )
             source, status = succession.source, "extended" if grown or succession.stayed else "replaced"
-            notes += succession.notes()
+            notes += succession.notes() + versions.lapsed_judgements(self.ledger, old, source, rows)
+        if grown and self.remove_missing:
+            notes.append("A feed or a folder of stories only grows. To start it anew, `forget` it first.")
+        if old and (copies := _other_copies(old, place)):
+            notes.append(f"The old rows also count as those of their copy, {copies[0]}, until you `forget` that.")
+        elif original := next(
+            (other for other in self.ledger.sources if other is not old and place in other.copies), None
+        ):
+            notes.append(f"It was a copy of {original.name}, whose rows stay as they are.")
         if not self.dry_run:
             notes += self._store(source, parsed, grown)
             self.commit(old, source)
@@ -141,18 +164,23 @@ class Recorder:
             for other in self.ledger.sources
             if other is not old
         ]
-        if old and old.copies:
-            path, *copies = old.copies
+        if old and _other_copies(old, new.path):
+            path, *copies = _other_copies(old, new.path)
             name = self._unused_name(path, old.part)
             heir = replace(old, name=name, path=path, copies=copies, version=1, id_scope=None, earlier=[])
             others.append(versions.with_span(self.ledger, heir))
         self.ledger = self.ledger.commit(sources=[*others, new])
 
-    def _predecessor(self, place: str, part: str, kind: str, renamed: Sequence[Source]) -> Source | None:
+    def _predecessor(self, new: Source, rows: Scans, renamed: Sequence[Source]) -> Source | None:
+        """Return the source that `new` is the next version of. One under another name must share a fact with it."""
         if self.keep_old:
             return None
-        candidates = [source for source in renamed if source.kind == kind]
-        return self.latest_at(place, part, kind) or (candidates[0] if len(candidates) == 1 else None)
+        if same_place := self.latest_at(new.path, new.part, new.kind):
+            return same_place
+        for old in (source for source in renamed if source.kind == new.kind):
+            if self.remove_missing or versions.succeed(self.ledger, old, new, rows).stayed < old.all_counted_rows:
+                return old
+        return None
 
     def _described(self, name: str, place: str, part: str, parsed: Parsed, table: FileTable | None) -> Source:
         first, last = tables.span(parsed.rows)
@@ -163,7 +191,7 @@ class Recorder:
             kind=parsed.layout.kind,
             layout=parsed.layout.name,
             checksum=table.checksum if table else growing.checksum(place, parsed),
-            file_checksum=table.file_checksum if table else None,
+            default_checksum=table.default_checksum if table else None,
             loaded_at=now(),
             read=parsed.read,
             rejected=parsed.rejects.height,
@@ -212,12 +240,17 @@ class Recorder:
         return Outcome(source.name, status, source.kind, source.layout, *counts, file, [*columns], [*rejects], notes)
 
     def _unused_name(self, place: str, part: str) -> str:
-        name, used = source_name(place, part), {version.name for version in self.ledger.versions}
+        name = source_name(place, part)
+        used = {name for v in self.ledger.versions for name in (v.name, v.name_when_current, v.scope)}
         return next(free for free in chain([name], (f"{name} ({n})" for n in count(2))) if free not in used)
 
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def _other_copies(source: Source, place: str) -> list[str]:
+    return [copy for copy in source.copies if copy != place and Path(copy).exists()]
 
 
 def _tables_of(parsed: Parsed) -> list[str]:

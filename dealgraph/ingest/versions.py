@@ -3,14 +3,15 @@
 Every version stays in the ledger whole. An earlier one lists the rows of its own that still count.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from textwrap import shorten
 
 import polars as pl
 
 from dealgraph.errors import InputError
 from dealgraph.ingest import matching, tables
+from dealgraph.ingest.corrections import corrected_rows
 from dealgraph.ingest.ledger import Ledger, Source, scoped
 from dealgraph.ingest.matching import Statements
 from dealgraph.ingest.subsets import Scans, as_ranges, from_ranges, select_rows
@@ -18,11 +19,11 @@ from dealgraph.ingest.subsets import Scans, as_ranges, from_ranges, select_rows
 
 @dataclass(frozen=True)
 class Succession:
-    """A source with its new version, and the number of earlier rows that met each fate."""
+    """A source with its new version, and what became of the earlier rows."""
 
     source: Source
-    updated: int = 0
     removed: int = 0
+    updated: Mapping[int, int] = field(default_factory=dict)  # how many rows of each version, by its number
 
     @property
     def stayed(self) -> int:
@@ -32,9 +33,9 @@ class Succession:
         """Tell the user what became of the earlier rows, and how to have it otherwise."""
         source, notes = self.source, []
         restore = f'dealgraph restore "{source.name}"'
-        if self.updated:
-            undo = f"`{restore} --version {source.earlier[-1].version}`"
-            notes.append(f"It updates {_rows(self.updated)} loaded before. {undo} goes back to the last version.")
+        for number, count in sorted(self.updated.items()):
+            undo = f"`{restore} --version {number}` brings that version's values back."
+            notes.append(f"It updates {_rows(count)} of version {number}. {undo}")
         if self.removed:
             where = ", ".join(
                 f"{'row' if ranges.isdigit() else 'rows'} {shorten(ranges.replace(',', ', '), 60, placeholder=' ...')} "
@@ -45,40 +46,73 @@ class Succession:
             notes.append(f"It removes {_rows(self.removed)} loaded before: {where}. `{restore}` undoes that.")
         if self.stayed:
             notes.append(
-                f"It lacks {_rows(self.stayed)} loaded before, now kept beside it. --replace removes such rows."
+                f"It keeps {_rows(self.stayed)} loaded before, which it does not repeat. --replace drops such rows."
             )
         return notes
 
 
-def succeed(ledger: Ledger, old: Source, new: Source, rows: Scans, *, remove_missing: bool = False) -> Succession:
-    """Make `new`, whose file holds `rows`, the version that follows `old`."""
+def succeed(
+    ledger: Ledger,
+    old: Source,
+    new: Source,
+    rows: Scans,
+    *,
+    fields: Collection[str] | None = None,
+    remove_missing: bool = False,
+) -> Succession:
+    """Make `new` the version that follows `old`. Its file holds `rows`, and has columns for `fields`."""
     number = old.version + 1
     if again := next((version for version in old.earlier if version.checksum == new.checksum), None):
         scope = again.scope
     else:
         scope = f"{old.name} {number}" if matching.ids_are_reused(ledger.scans(old), rows) else old.scope
-    stated = Statements.of(new.kind, number, scoped(rows, scope))
+    stated = Statements.from_scans(new.kind, number, scoped(rows, scope))
     earlier = [version for version in (*old.earlier, _as_earlier(ledger, old)) if version is not again]
 
     # Files in different layouts say different things about a fact, so neither updates the other.
     comparable = [version for version in earlier if version.layout == new.layout]
-    found = matching.compare(_statements(ledger, stated, [(v, v.kept or "") for v in comparable]), stated, old.version)
+    before = _statements(ledger, stated, [(version, version.kept or "") for version in comparable])
+    found = matching.compare(before, stated, fields)
+    previous, lacking = (facts.filter(version=old.version) for facts in (before.facts, found.missing))
+    corrected = corrected_rows(previous, stated.facts, lacking, found.added, matching.RULES[new.kind])
 
     successors, removed_count = [], 0
     for version in earlier:
-        missing, removed = from_ranges(version.kept or ""), dict(version.removed)
+        standing, removed = from_ranges(version.kept or ""), dict(version.removed)
         if version in comparable:
-            missing = found.missing.filter(version=version.version)["row"]
+            unrepeated = (facts.filter(version=version.version)["row"] for facts in (found.missing, found.fuller))
+            standing = pl.concat(unrepeated).unique()
             removed = {by: _still_missing(ledger, version, ranges, stated) for by, ranges in removed.items()}
-        # The same file read with other options was misread before.
-        misread = new.file_checksum is not None and version.file_checksum == new.file_checksum
-        going = missing if remove_missing or misread else found.corrected.filter(version=version.version)["row"]
-        removed[str(number)] = as_ranges(going)
-        removed_count += len(going)
-        kept = as_ranges(missing.filter(~missing.is_in(going.implode())))
-        successors.append(replace(version, kept=kept, removed={by: text for by, text in removed.items() if text}))
+        # The same file, read with other options, was misread before.
+        if remove_missing or (version.default_checksum or version.checksum) == new.default_checksum:
+            goes = standing.is_not_null()
+        else:
+            goes = standing.is_in(list(corrected) if version.version == old.version else [])
+        removed[str(number)] = as_ranges(standing.filter(goes))
+        removed_count += int(goes.sum())
+        removed = {by: ranges for by, ranges in removed.items() if ranges}
+        successors.append(replace(version, kept=as_ranges(standing.filter(~goes)), removed=removed))
     source = replace(new, version=number, id_scope=scope, earlier=successors, kept=None, removed={})
-    return Succession(with_span(ledger, source, rows), found.updated.height, removed_count)
+    updated = dict(found.updated.group_by("version").agg(pl.col("row").n_unique()).iter_rows())
+    return Succession(with_span(ledger, source, rows), removed_count, updated)
+
+
+def lapsed_judgements(ledger: Ledger, old: Source, new: Source, rows: Scans) -> list[str]:
+    """Return a note on each judgement about a company that `old` named, and `new` no longer does."""
+
+    def keys(counted: Iterable[tuple[Scans, str]]) -> set[str]:
+        named = (scoped(scans, scope) for scans, scope in counted if "parties" in scans)
+        return {key for scans in named for key in scans["parties"].select("key").collect()["key"]}
+
+    if not ledger.judgements:
+        return []
+    gone = keys((ledger.counted(version), version.scope) for version in old.versions)
+    gone -= keys([(rows, new.scope), *((ledger.counted(version), version.scope) for version in new.earlier)])
+    return [
+        f"It no longer has a company of your judgement {each.id} ({each.summary}). If it was respelled, judge it again."
+        for each in ledger.judgements
+        if gone.issuperset(each.keys) or gone.issuperset(each.other_keys)
+    ]
 
 
 def without_earlier_rows(ledger: Ledger, source: Source) -> Succession:
@@ -108,18 +142,21 @@ def with_removed_rows_back(ledger: Ledger, source: Source) -> Source:
 
 
 def without_version(ledger: Ledger, source: Source, gone: Source) -> Source:
-    """Drop one of several versions. Earlier rows that only it had updated or removed count again."""
+    """Drop one of several versions.
+
+    Rows that only it had updated count again. If it is the current version, so do those that it removed.
+    """
     others = [version for version in source.versions if version is not gone]
     intact = [version for version in others if not ledger.damaged_files(version)]
     *earlier, last = others
     for at, version in enumerate(earlier):
         if version.version < gone.version and version in intact:
-            removed = {by: ranges for by, ranges in version.removed.items() if by != str(gone.version)}
+            removed = {by: ranges for by, ranges in version.removed.items() if int(by) <= last.version}
             rows = _row_numbers(ledger, version)
             kept = as_ranges(rows.filter(~rows.is_in(from_ranges(*removed.values()).implode())))
             for later in intact:
                 if kept and later.version > version.version and later.layout == version.layout:
-                    stated = Statements.of(later.kind, later.version, scoped(ledger.scans(later), later.scope))
+                    stated = Statements.from_scans(later.kind, later.version, scoped(ledger.scans(later), later.scope))
                     kept = _still_missing(ledger, version, kept, stated)
             earlier[at] = replace(version, kept=kept, removed=removed)
     now = replace(last, name=source.name, path=source.path, part=source.part, earlier=earlier, kept=None, removed={})
@@ -144,7 +181,7 @@ def _rows(count: int) -> str:
 
 
 def _row_numbers(ledger: Ledger, version: Source) -> pl.Series:
-    return Statements.of(version.kind, version.version, ledger.scans(version)).facts["row"]
+    return Statements.from_scans(version.kind, version.version, ledger.scans(version)).facts["row"]
 
 
 def _as_earlier(ledger: Ledger, source: Source) -> Source:
@@ -158,11 +195,11 @@ def _statements(ledger: Ledger, like: Statements, chosen: Sequence[tuple[Source,
     for version, ranges in chosen:
         if ranges:
             rows = select_rows(ledger.scans(version), from_ranges(ranges))
-            parts.append(Statements.of(version.kind, version.version, scoped(rows, version.scope)))
+            parts.append(Statements.from_scans(version.kind, version.version, scoped(rows, version.scope)))
     return Statements.concat(parts)
 
 
 def _still_missing(ledger: Ledger, version: Source, ranges: str, stated: Statements) -> str:
     """A removed row whose fact is stated again is no longer one to bring back."""
     removed = _statements(ledger, stated, [(version, ranges)])
-    return as_ranges(matching.compare(removed, stated, version.version).missing["row"])
+    return as_ranges(matching.compare(removed, stated).missing["row"])

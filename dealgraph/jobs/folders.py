@@ -31,7 +31,7 @@ class Folders:
         self, folders: Sequence[Path], seen: Mapping[str, Signature], now: float, settle_seconds: float
     ) -> dict[str, Signature]:
         """The files that differ from `seen`, and have not changed in the calls of the last `settle_seconds`."""
-        files = [path for folder in folders for path in files_in(folder, self._own(folder))]
+        files = [path for folder in folders for path in files_in(folder, self._workspace.excluded_from(folder))]
         signatures = {str(path): signature(str(path)) for path in files if path.suffix.lower() not in _UNFINISHED}
         before, self._since = self._since, {}
         for path, current in signatures.items():
@@ -42,11 +42,6 @@ class Folders:
             for path, (current, since) in self._since.items()
             if now - since >= settle_seconds and not _open_for_writing(path)
         }
-
-    def _own(self, folder: Path) -> Path:
-        """What to leave out: the workspace, unless the folder is one that the user keeps inside it."""
-        home = self._workspace.home
-        return self._workspace.ledger if home in folder.parents else home
 
 
 def _open_for_writing(path: str) -> bool:

@@ -82,7 +82,7 @@ def _run(graph: Graph, ledger: Ledger, job: Job, snapshot: Snapshot) -> Refreshe
 
 def has_read(run: runs.Run, source: Source) -> bool:
     """Return whether a run was made while the source was loaded, by a job that reads its kind of rows."""
-    names = {version.name.removesuffix(f" (version {version.version})") for version in source.versions}
+    names = {version.name_when_current for version in source.versions}
     return _reads_kind(JOBS[run.job], source.kind) and not names.isdisjoint(run.sources)
 
 
