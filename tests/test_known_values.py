@@ -54,6 +54,12 @@ def test_first_of_january_is_a_year_where_it_is_far_commoner_than_other_days(wri
     assert any("1 January" in note for note in loaded.outcome.notes) == padded
 
 
+@pytest.mark.parametrize(("repeats", "precision"), [(2, "month"), (3, "day")])
+def test_the_first_of_a_month_is_the_month_where_it_is_three_times_as_common_as_other_days(write, repeats, precision):
+    loaded = Loaded(write("d.csv", deals_on(FIRSTS + ORDINARY[4:20] * repeats)))
+    assert loaded.deals("date", "precision")[0] == ("Arvo", "Target 0", date(2012, 3, 1), precision)
+
+
 def test_each_file_and_table_is_judged_by_its_own_dates(write):
     rounds = "company,date,amount\n" + "".join(f"Firm {n},{day},{n}\n" for n, day in enumerate(NEW_YEARS + ORDINARY))
     loaded = Loaded(write("r.csv", rounds), write("one.csv", "company,date,amount\nBrio,2012-01-01,500\n"))

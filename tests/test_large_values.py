@@ -1,5 +1,9 @@
 """Values that are far longer, or far more, than usual."""
 
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 from support import single
 
@@ -28,3 +32,26 @@ def test_a_ledger_that_already_holds_such_ids_opens_whole(dg, write, monkeypatch
         assert single(dg, f"MATCH (n:{label}) RETURN count(n)") == count
         assert single(dg, f"MATCH (n:{label}) RETURN max(size(n.id))") <= limits.ID_CHARACTERS
     assert single(dg, "MATCH (:Company {name: 'B'})-[f:FILED]->() RETURN count(f)") == 2
+
+
+MANY = "|".join(f"label {n}" for n in range(10_000))
+DERIVE = """
+import re, sys
+from support import Loaded
+from dealgraph.graph import schema
+print(Loaded(sys.argv[1]).table(schema.COMPANY)["categories"].list.len().max())
+print(re.search("VmHWM:[^0-9]*([0-9]+)", open("/proc/self/status").read())[1])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads the peak memory from /proc")
+def test_one_company_with_many_labels_costs_no_memory_for_the_others(write):
+    def derived(labels):
+        others = "".join(f"Firm {n},,\n" for n in range(10_000))
+        path = write("c.csv", f"name,categories,former_names\nArvo,{labels},{labels}\n{others}")
+        printed = subprocess.check_output([sys.executable, "-c", DERIVE, path], cwd=Path(__file__).parent, text=True)
+        return tuple(map(int, printed.split()))
+
+    (_, usual_memory), (categories, memory) = derived("label"), derived(MANY)
+    assert categories == 10_000
+    assert memory < 1.5 * usual_memory

@@ -11,6 +11,9 @@ FEWEST_ROWS = 10
 FEWEST_ROWS_OF_ONE_DATE = 100  # a shorter file with a single date may well be one day's news or deals
 TIMES_OTHER_DAYS = 5
 TIMES_OTHER_FIRSTS = 1.5
+# Rows known only by their month spread over twelve firsts, so each of those stands out less.
+FIRSTS_TIMES_OTHER_DAYS = 3
+FEWEST_ROWS_ON_A_FIRST = 5
 SEVERAL = 3  # years that news must span, and months whose first days must be common
 
 # For each table, the columns that tell its facts apart. A round with ten investors counts once.
@@ -94,7 +97,8 @@ def _padded_series(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     months = (
         (firsts >= FEWEST_ROWS)
         & (pl.col("firsts_days") >= SEVERAL)
-        & (on_a_first >= TIMES_OTHER_DAYS * on_another_day)
+        & (on_a_first >= FEWEST_ROWS_ON_A_FIRST)
+        & (on_a_first >= FIRSTS_TIMES_OTHER_DAYS * on_another_day)
         & (firsts >= pl.col("stated_months"))
     )
     # News is collected in bursts, so one busy day of a short file proves nothing.
