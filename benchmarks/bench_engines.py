@@ -85,9 +85,9 @@ def compare(engines, sources, folder):
             taken["export"] = command(dg, "export", folder / name / "backup")
             graphs[name] = digests(dg)
     one, two = engines
-    # A source has the time at which it was loaded, so only these can be equal after two ingests.
-    facts = [element.name for element in schema.FACTS if element is not schema.SOURCE]
-    assert not (unequal := [name for name in facts if graphs[one][name] != graphs[two][name]]), unequal
+    # A source has the time at which it was loaded, so it alone differs after two ingests.
+    compared = [element.name for element in schema.ELEMENTS if element is not schema.SOURCE]
+    assert not (unequal := [name for name in compared if graphs[one][name] != graphs[two][name]]), unequal
     for name, other in ((one, two), (two, one)):
         with engines[name](folder / f"{name} restored") as dg:
             times[name]["import"] = command(dg, "import", folder / other / "backup")

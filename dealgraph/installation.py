@@ -18,6 +18,11 @@ def require_embedded_engine() -> None:
         )
 
 
+def has_torch() -> bool:
+    """Return whether LightGCN can be trained. PyTorch has no recent wheels for Intel Macs."""
+    return find_spec("torch") is not None
+
+
 @contextmanager
 def explaining_missing_openmp() -> Iterator[None]:
     """Wrap `import lightgbm`, whose wheels need the system's OpenMP. Without it, only the importing job fails."""

@@ -190,6 +190,16 @@ def test_a_workspace_that_lost_its_id_takes_its_graph_back(dg, server, write):
     assert single(dg, "MATCH (c:Company) RETURN count(c)") == 2
 
 
+def test_the_embedded_graph_follows_a_new_id_by_itself(embedded, write):
+    embedded.ingest(write("c.csv", "name\nArvo\n"))
+    home = embedded.graph.workspace.home
+    (home / "workspace.json").write_bytes(b"")
+    shutil.rmtree(home / "spare")
+    with DealGraph(home) as again:
+        again.ingest(write("d.csv", "name\nBrio\n"))
+        assert single(again, "MATCH (c:Company) RETURN count(c)") == 2
+
+
 def engine_files(quick):
     patterns = ["state.json", "sizes.json", "updates", "data-*/passwords.json", "data-*/config/server-users.jsonl"]
     patterns += [f"data-*/databases/neo4j/{name}" for name in ("Company_*.bucket", "schema.json", "dictionary*")]

@@ -48,7 +48,8 @@ def test_the_engine_is_required_only_where_it_has_a_wheel(monkeypatch, system, m
     there = {"sys_platform": system, "platform_machine": machine, "python_version": python}
     names = [each.name for each in requirements if not each.marker or each.marker.evaluate(there)]
     assert ("arcadedb-embedded" in names) == has_engine
-    assert names.count("torch") == names.count("neo4j") == 1
+    assert names.count("neo4j") == 1
+    assert names.count("torch") == ((system, machine) != ("darwin", "x86_64"))
 
 
 def test_a_missing_engine_points_to_neo4j(monkeypatch, embedded):

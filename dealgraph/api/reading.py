@@ -28,7 +28,8 @@ class Reading:
             return known
         workspace, state = graph.workspace, stamp.read(graph)
         ledger = Ledger.open(workspace)
-        ours = state.owner == workspace.id or (state.owner is None and bool(ledger.sources))
+        may_claim = state.owner is None or not graph.server
+        ours = state.owner == workspace.id or (may_claim and bool(ledger.sources))
         if ours and sync.is_behind(graph, ledger, state):
             with workspace.writing(wait=False) as held:
                 if held:

@@ -72,7 +72,7 @@ def current(graph: Graph) -> dict[str, Run]:
     rows = graph.read(
         "MATCH (r:Run) WHERE r.current = true RETURN r.id AS id, r.job AS job, r.as_of AS as_of, r.live AS live, "
         "r.reads AS reads, r.inputs AS inputs, r.sources AS sources, r.notes AS notes, r.year AS year, "
-        "r.partial AS partial ORDER BY year"
+        "r.partial AS partial ORDER BY year, job"
     )
     found, years = {}, defaultdict[str, list[Year]](list)
     for row in rows:

@@ -58,10 +58,13 @@ def claim(graph: Graph) -> Stamp:
         bulk.create_constraints(graph)
         graph.write("MERGE (w:Workspace {id: 'workspace'}) ON CREATE SET w.owner = $owner", owner=graph.workspace.id)
         stamp = read(graph)
+    if stamp.owner != graph.workspace.id and not graph.server:  # the workspace has lost its id, and has a new one
+        take_over(graph)
+        stamp = read(graph)
     if stamp.owner != graph.workspace.id:
         raise DatabaseError(
             "This graph belongs to another workspace, so this one can only read it. "
-            "Use that workspace with --home, or another database."
+            "Use that workspace with --home, or another database. If it is lost, run `dealgraph rebuild --take-over`."
         )
     return stamp
 

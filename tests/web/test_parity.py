@@ -9,9 +9,6 @@ from dealgraph import DealGraph
 from dealgraph.api.web import app
 from dealgraph.graph import stamp
 
-UNORDERED = pytest.mark.xfail(reason="its runs come in the database's own order")
-ROUTES = [pytest.param(route, marks=[UNORDERED] if route == "status" else []) for route in questions([])]
-
 
 def answer(client, route, arguments):
     """Return the status and the very text of an answer, less what names the workspace or its database."""
@@ -55,7 +52,7 @@ def test_every_route_is_compared(tmp_path):
 
 
 @pytest.mark.neo4j
-@pytest.mark.parametrize("route", ROUTES)
+@pytest.mark.parametrize("route", questions([]))
 def test_a_route_gives_the_same_answers(client, twin_client, names, route):
     statuses = set()
     for arguments in questions(names)[route]:

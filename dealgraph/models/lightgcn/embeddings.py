@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, eye_array
 
+from dealgraph.errors import MissingDataError
+from dealgraph.installation import has_torch
 from dealgraph.models.pairs import Flags, Floats, Indices, Singles, TopLists, unit
 
 # The powers of the acquirer's and the target's lengths that multiply the cosine of their embeddings.
@@ -28,6 +30,10 @@ class LightGCN:
         **settings: Any,
     ) -> tuple[Singles, Singles]:
         """Of the firms and of the technologies. A firm outside the graph gets what one layer would give it."""
+        if not has_torch():
+            raise MissingDataError(
+                "LightGCN needs PyTorch, which is not installed. On an Intel Mac, conda-forge has it."
+            )
         from dealgraph.models.lightgcn import training
 
         buying, bought = deals or (np.empty(0, np.int64),) * 2
