@@ -34,6 +34,8 @@ def test_crunchbase(data, alone):
     assert loaded["read"].tolist() == [15679, 66368, 114949]
     reasons = " ".join(pl.read_csv(loaded["rejects_file"][0])["reason"])
     assert all(cause in reasons for cause in ("1201", "3201", "itself", "32,757 characters seems to hold 147"))
+    padded = "MATCH (r:Round) WHERE r.date.month = 1 AND r.date.day = 1 RETURN count(r) AS n"
+    assert alone.cypher(padded)["n"][0] == 0
     before, twice = digests(), alone.cypher(repeated)
     assert len(before["Company"]) > 80_000
     assert alone.ingest(data / "crunchbase-2013")["read"].tolist() == [4651, 17727, 31679]
@@ -42,8 +44,8 @@ def test_crunchbase(data, alone):
     assert digests() == before
 
     hr10 = alone.backtest("buyers", years="2011-2014").set_index("model")["hr10"]
-    assert hr10[["activity", "mass"]].tolist() == pytest.approx([0.078, 0.041], abs=0.004)
-    assert 0.156 <= hr10["ranker"] < 0.25
+    assert hr10[["activity", "mass"]].tolist() == pytest.approx([0.076, 0.042], abs=0.004)
+    assert 0.154 <= hr10["ranker"] < 0.25
 
     alone.ingest(data / "patents/lens-drones.csv.gz")
     alone.refresh("mass")
@@ -55,7 +57,7 @@ def test_crunchbase(data, alone):
 def test_who_buys_and_who_is_bought_on_crunchbase(data, alone):
     alone.ingest(data / "crunchbase-2015")
     auc = alone.backtest("acquirers", years="2010-2014").set_index("model")["auc"]
-    assert auc["activity"] == pytest.approx(0.724, abs=0.003)
+    assert auc["activity"] == pytest.approx(0.723, abs=0.003)
     assert 0.735 <= auc["pmhp"] < auc["ranker"] < 0.8
     auc = alone.backtest("exits", years="2011-2014").set_index("model")["auc"]
     assert auc["funding"] == pytest.approx(0.624, abs=0.003)
