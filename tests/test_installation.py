@@ -6,10 +6,12 @@ import runpy
 import subprocess
 import sys
 import tomllib
+from importlib.util import find_spec
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+import startups
 from packaging.requirements import Requirement
 from serving import COMMAND
 
@@ -81,6 +83,15 @@ def test_without_openmp_only_the_jobs_that_use_lightgbm_fail(embedded, write):
     assert "outlook failed: LightGBM cannot load" in said
     assert said.count(" failed: ") == 2
     assert "Traceback" not in said
+
+
+def test_without_torch_only_lightgcn_is_left_out(embedded, tmp_path, monkeypatch):
+    monkeypatch.setattr(installation, "find_spec", lambda name: None if name == "torch" else find_spec(name))
+    embedded.ingest(startups.write(tmp_path / "in"))
+    done = embedded.refresh(["lightgcn", "deals"])
+    assert done["status"].tolist() == ["no data", "published"]
+    assert "needs PyTorch" in done["notes"][0][0]
+    assert embedded.buyers("Startup 7")["model"][0] == "ranker"
 
 
 def test_another_failure_to_load_is_not_blamed_on_openmp():

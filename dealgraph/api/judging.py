@@ -126,6 +126,7 @@ def undo(graph: Graph, judgement: int) -> Answer:
     with graph.workspace.writing():
         stamp.claim(graph)
         ledger = Ledger.open(graph.workspace)
+        ledger.require_intact()
         undone = [each for each in ledger.judgements if each.id == judgement]
         if not undone:
             raise InputError(f"There is no judgement {judgement}. `dealgraph judgements` lists them.")

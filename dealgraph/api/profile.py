@@ -102,9 +102,9 @@ def _forecasts(graph: Graph, company: Row) -> Iterator[Row]:
     workspace, ids = graph.workspace, (company["id"], *company["former_ids"])
     made = {(run.job, run.as_of): run for run in reversed([*runs.stored(workspace), *runs.past(workspace)])}
     for run in made.values():
-        if run.job not in ("hawkes", "outlook"):
+        if run.job not in ("hawkes", "outlook") or not (path := runs.scores_file(workspace, run, schema.FORECAST)):
             continue
-        table = pl.scan_parquet(runs.folder(workspace, run.id) / f"{schema.FORECAST.name}.parquet", glob=False)
+        table = pl.scan_parquet(path, glob=False)
         theirs = table.filter(pl.col("start").is_in(ids), pl.col("kind") != "deals").unique("kind", keep="first")
         for row in theirs.collect().iter_rows(named=True):
             yield {

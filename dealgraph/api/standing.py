@@ -28,7 +28,7 @@ def of(reading: Reading, run: runs.Run) -> pl.DataFrame:
     """
     cut, inputs = None if run.live else run.as_of, reading.state.inputs(_READS)
     path = reading.graph.workspace.cache / f"standing-{fingerprint([_VERSION, cut, inputs])}.parquet"
-    with suppress(FileNotFoundError):
+    with suppress(OSError, pl.exceptions.PolarsError):  # missing or damaged
         return _read(path)
     websites = copies.read(reading.graph, reading.state, COMPANY, ["website"])
     table = _table(History(reading.graph).as_of(cut)).join(websites, on="id", how="left", maintain_order="left")

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, diags_array, eye_array
 
+from dealgraph.installation import has_torch
 from dealgraph.jobs.deals import labels
 from dealgraph.jobs.deals.labels import Profiles
 from dealgraph.jobs.deals.scene import Scene
@@ -108,7 +109,7 @@ class Fit:
     def _deals_graph(self) -> tuple[Singles, Singles] | None:
         """The embeddings of the companies and of the categories."""
         scene, categories = self.scene, self.scene.labels["categories"].matrix
-        if not categories.nnz or scene.deals.is_empty():
+        if not categories.nnz or scene.deals.is_empty() or not has_torch():
             return None
         pairs = (scene.deals["acquirer"].to_numpy()[-_MOST_DEALS:], scene.deals["target"].to_numpy()[-_MOST_DEALS:])
         parties = np.bincount(np.concatenate(pairs), minlength=len(scene)) > 0
@@ -116,7 +117,7 @@ class Fit:
 
     def lightgcn_on_patents(self) -> Cosine | None:
         held = self.scene.patents
-        if not held.members.any():
+        if not held.members.any() or not has_torch():
             return None
         sample = held.members & (held.members.cumsum() <= _MOST_HOLDERS)  # rows are in the order of ids, or hashes
         firms, _ = LightGCN.embed(held.matrix, sample, None, **_QUICK_LIGHTGCN)
