@@ -13,6 +13,7 @@ from support import cli_for, dump, single, wipe
 from dealgraph import DealGraph, DealGraphError, backup
 from dealgraph.graph import difference, stamp
 from dealgraph.storage import fingerprint
+from dealgraph.workspace import FORMAT
 
 FIXTURES = Path(__file__).parent / "fixtures"
 BACKUP = FIXTURES / "backup-2"
@@ -48,7 +49,7 @@ def test_a_backup_restores_exactly_onto_either_database(market, embedded, server
             restored.stop()
 
 
-@pytest.mark.parametrize("number", [1, 2])
+@pytest.mark.parametrize("number", range(1, FORMAT + 1))
 def test_stored_backups_open(dg, server, number):
     assert json.loads((FIXTURES / f"backup-{number}/backup.json").read_text())["format"] == number
     cli_for(dg, server)("import", FIXTURES / f"backup-{number}")
@@ -58,6 +59,11 @@ def test_stored_backups_open(dg, server, number):
     assert single(dg, "MATCH (s:Source) RETURN count(s)") == 9
     assert single(dg, "MATCH ()-[m:MENTIONS]->() RETURN count(m)") == 5
     assert dg.watchlist()["company"].tolist() == ["Cade"] * (number > 1)
+    if number > 2:  # an earlier version of its deals had one more
+        assert single(dg, "MATCH ()-[d:ACQUIRED]->({name: 'Zest'}) RETURN d.origins") == [
+            "inbox/deals.csv (version 1):2"
+        ]
+    assert "damage" not in dg.status()["section"].tolist()
 
 
 def indexed(change):

@@ -193,6 +193,15 @@ def test_a_hub_is_read_in_pages_and_removed_in_batches(dg, write, monkeypatch):
     assert single(dg, "MATCH (n) RETURN count(n)") == 1  # the stamp
 
 
+def test_batches_are_smaller_around_a_hub_with_very_long_lists(dg, write, monkeypatch):
+    dg.ingest(write("c.csv", f"name,categories\nHub,{'|'.join(f'trade {n}' for n in range(3500))}\n"))
+    monkeypatch.setattr(bulk, "BATCH_ROWS", 1000)
+    sent = writes_of(monkeypatch)
+    dg.ingest(write("d.csv", DEALS + "".join(f"Hub,Firm {n},2015\n" for n in range(600))))
+    batches = [len(parameters["rows"]) for statement, parameters in sent if schema.ACQUIRED.name in statement]
+    assert (sum(batches), len(batches)) == (600, 3)
+
+
 def test_the_local_copies_hold_what_the_graph_does_and_come_back_when_lost(market):
     graph, cache = market.graph, market.graph.workspace.cache
     state = stamp.read(graph)

@@ -9,13 +9,15 @@ import polars as pl
 
 from dealgraph import progress
 from dealgraph.graph.connection import Graph
-from dealgraph.graph.schema import DATE, ELEMENTS, INTEGER, TEXT, Element
+from dealgraph.graph.schema import DATE, ELEMENTS, INTEGER, TEXT, TEXTS, Element
 from dealgraph.memory import without_cycle_collection
 
 BATCH_ROWS = 10_000
 BATCH_BYTES = 4_000_000
 PAGE_ROWS = 250_000
 _SAMPLE = 997
+_HUB_ROWS = 500
+_ITEMS_A_RECORD = 1_000
 
 
 def create_constraints(graph: Graph) -> None:
@@ -87,9 +89,25 @@ def create(graph: Graph, element: Element, rows: pl.DataFrame) -> None:
             f"CREATE (a)-[:{element.name} {{{values}}}]->(b)"
         )
         rows = _tiled(rows)
+        _send(graph, f"Writing {element.name}", clause, rows, _sizes(graph, element.ends, rows))
     else:
-        clause = f"CREATE (:{element.name} {{{values}}})"
-    _send(graph, f"Writing {element.name}", clause, rows)
+        _send(graph, f"Writing {element.name}", f"CREATE (:{element.name} {{{values}}})", rows)
+
+
+def _sizes(graph: Graph, ends: tuple[Element, Element], rows: pl.DataFrame) -> pl.Series:
+    """Return how many records each relationship counts as in a batch.
+
+    The embedded engine holds a copy of both ends for each row, so a hub with very long lists needs smaller batches.
+    """
+    sizes = pl.repeat(1, rows.height, dtype=pl.Int64, eager=True)
+    for key, node in zip(("start", "end"), ends, strict=True):
+        lists = [f"size(n.{name})" for name, kind in node.properties.items() if kind == TEXTS]
+        hubs = rows[key].value_counts().filter(pl.col("count") > _HUB_ROWS)[key].to_list()
+        if lists and hubs:
+            statement = f"UNWIND $ids AS id MATCH (n:{node.name} {{id: id}}) RETURN id, {' + '.join(lists)} AS items"
+            extra = {hub["id"]: (hub["items"] or 0) // _ITEMS_A_RECORD for hub in graph.read(statement, ids=hubs)}
+            sizes += rows[key].replace_strict(extra, default=0, return_dtype=pl.Int64)
+    return sizes
 
 
 def _tiled(rows: pl.DataFrame) -> pl.DataFrame:
