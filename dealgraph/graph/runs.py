@@ -103,16 +103,22 @@ def damage(workspace: Workspace, run: Run, *, thorough: bool = True) -> list[Dam
     command = f"dealgraph refresh {run.job}" if run.live else f"dealgraph refresh {run.job} --as-of {run.as_of}"
     return [
         Damage(path, f"`{command}` makes it again.")
-        for part in run.parts
+        for part in _with_files(run)
         for path in integrity.damaged_files(folder(workspace, part.id), thorough=thorough)
     ]
 
 
+def _with_files(run: Run) -> Sequence[Run | Year]:
+    """A run that has years keeps all its files in them."""
+    return run.years or [run]
+
+
 def damage_to_history(workspace: Workspace) -> list[Damage]:
-    """Check the sizes of the past runs' scores. Before storage format 3, a past run did not keep its years."""
+    """Check the sizes of the past runs' scores. Years are left out, since storage format 2 did not keep them."""
     return [
         Damage(path, f"It held {run.job} scores of {run.as_of}, which histories leave out. A backup may have it.")
         for run in past(workspace)
+        if not run.years
         for path in integrity.damaged_files(folder(workspace, run.id), thorough=False)
         if path.name in (*_SCORE_FILES, run.id)
     ]
