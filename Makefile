@@ -12,11 +12,12 @@ demo: .venv/model
 
 # Each process has an engine of its own, but two cannot share a given server.
 test: .venv/model
-	$(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) --dist loadgroup --no-loadscope-reorder
 
 # It needs Maven, and Java 17 or later. Releases from 2025 need Java 21.
+# One thread costs less on small tables, and `make test` has run the same code on several.
 test-neo4j: .venv/model neo4j-jars
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --neo4j $(NEO4J_VERSION)
+	POLARS_MAX_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder --neo4j $(NEO4J_VERSION)
 
 neo4j-jars: .venv/installed
 	$(BIN)/python tests/neo4j_server.py $(NEO4J_VERSION)

@@ -20,6 +20,8 @@ GIVEN_SERVER = Server.from_environment() if os.environ.get("DEALGRAPH_TEST_NEO4J
 for variable in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE", "DEALGRAPH_HOME"):
     os.environ.pop(variable, None)
 os.environ["DEALGRAPH_ENGINE_IDLE_SECONDS"] = "30"
+# On small graphs, Java's optimising compiler costs the embedded engine more time than it saves.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1"
 
 
 def pytest_addoption(parser):
@@ -28,8 +30,12 @@ def pytest_addoption(parser):
     )
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """The longest file starts first, so that the other process does not end up waiting for it."""
+    """Choose the tests for the database in use, and keep those that share a costly fixture in one process.
+
+    The longest file starts first, so that the other process does not end up waiting for it.
+    """
     on_neo4j = config.getoption("neo4j")
 
     def applies(item):
@@ -40,6 +46,8 @@ def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
     items[:] = filter(applies, items)
     items.sort(key=lambda item: item.path.name != "test_real_data.py")
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group("web" if item.path.parent.name == "web" else item.path.stem))
 
 
 @pytest.fixture(scope="session")
@@ -91,8 +99,9 @@ def server(new_database, request):
 
 
 @pytest.fixture
-def alone(new_database, tmp_path):
-    """A new workspace on a database that no other test uses."""
+def alone(new_database, tmp_path, monkeypatch):
+    """A new workspace on a database that no other test uses. The embedded engine runs as it does for users."""
+    monkeypatch.delenv("JAVA_TOOL_OPTIONS")
     with new_database(tmp_path / "home") as workspace:
         yield workspace
 

@@ -14,6 +14,8 @@ def test_the_patent_study(data, alone):
     for largest in (alone.targets("Firm 8468"), alone.buyers("Firm 8468")):
         assert len(largest) == 10
         assert largest["score"].between(0.01, 10).all()
+    if alone.graph.server:
+        return  # a backtest reads local copies of the tables, which are the same on either database
     everything = alone.backtest("patents").set_index("model")
     found = everything[["pair_auc_pr", "target_hr5", "acquirer_hr5"]]
     assert (found.loc["lightgcn"] >= [0.05, 0.15, 0.36]).all()
@@ -43,11 +45,15 @@ def test_crunchbase(data, alone):
     alone.forget("crunchbase-2013")
     assert digests() == before
 
-    hr10 = alone.backtest("buyers", years="2011-2014").set_index("model")["hr10"]
-    assert hr10[["activity", "mass"]].tolist() == pytest.approx([0.076, 0.042], abs=0.004)
-    assert 0.154 <= hr10["ranker"] < 0.25
+    if not alone.graph.server:
+        hr10 = alone.backtest("buyers", years="2011-2014").set_index("model")["hr10"]
+        assert hr10[["activity", "mass"]].tolist() == pytest.approx([0.076, 0.042], abs=0.004)
+        assert 0.154 <= hr10["ranker"] < 0.25
 
-    alone.ingest(data / "patents/lens-drones.csv.gz")
+
+@pytest.mark.long
+def test_mass_on_crunchbase_and_patents(data, alone):
+    alone.ingest([data / "crunchbase-2015", data / "patents/lens-drones.csv.gz"])
     alone.refresh("mass")
     assert len(alone.targets("Google", basis="categories")) == 10
     assert set(alone.targets(["Google", "Parrot"])["basis"]) == {"patents"}

@@ -102,11 +102,12 @@ def test_the_sweep_covers_every_command_and_every_file(healthy, tmp_path):
 
 
 def cases():
-    """CI harms one file of each kind in one way. The long run does so in every way, twice."""
+    """CI harms one file of each kind in one way, and on Neo4j of every fourth kind. The long run does all, twice."""
     for at, pattern in enumerate(KINDS):
         for seed in range(2 * len(HARMS)):
             harm = [*HARMS][(at + seed) % len(HARMS)]
-            yield pytest.param(pattern, harm, seed, marks=[pytest.mark.long] if seed else [])
+            quick_marks = [pytest.mark.embedded] if at % 4 else []
+            yield pytest.param(pattern, harm, seed, marks=[pytest.mark.long] if seed else quick_marks)
 
 
 @pytest.mark.parametrize(("pattern", "harm", "seed"), [*cases()])
