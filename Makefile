@@ -3,7 +3,9 @@ BIN := .venv/bin
 MODEL := en_core_web_sm
 # Some of the pinned versions have no wheels for Python 3.15. `make CONSTRAINTS=` installs the newest versions anywhere.
 CONSTRAINTS ?= $(shell $(PYTHON) -c "import sys; print('constraints.txt' if sys.version_info < (3, 15) else '')")
-INSTALL = $(BIN)/pip install --quiet --no-compile $(addprefix --constraint ,$(CONSTRAINTS))
+INSTALL = $(BIN)/pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS))
+# The tests start hundreds of commands, and each would compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-neo4j neo4j-jars faults constraints wheel lint accuracy bench scale download-model conda-model
 
