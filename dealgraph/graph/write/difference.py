@@ -12,7 +12,9 @@ from dealgraph.graph.schema import Element, GraphTables
 
 
 def with_digests(element: Element, table: pl.DataFrame) -> pl.DataFrame:
-    """Return the element's columns of the table, and a `digest` of each row."""
+    """Return the element's columns of the table, and a `digest` of each row. A table that has digests keeps them."""
+    if "digest" in table.columns:
+        return table.select(*element.columns, "digest")
     rows = table.select(pl.col(name).cast(kind) for name, kind in element.columns.items())
     # Lists are hashed as text, so that their order counts.
     as_text = pl.col(pl.List(pl.String), pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join("\0")
