@@ -9,7 +9,7 @@ M has a row for each firm and a column for each technology. For an acquirer A an
     S      = sign(d) * d^2 / (k[A] * k[T] * (N - k[A]) * (N - k[T]))
     MASS   = S * norm(M[A]) / norm(M[T])                     the size factor
 
-L is never formed. `mass_kernels.py` has the two sparse passes, for k and for the top lists.
+L is never formed. `mass_lists.py` finds k and the top lists, by a search that passes over most pairs.
 """
 
 from dataclasses import dataclass, replace
@@ -79,9 +79,9 @@ class Mass:
             weights.data /= np.repeat(norms, np.diff(weights.indptr))
             return model
 
-        from dealgraph.models.mass_kernels import row_maxima  # numba is slow to import, and answers do without it
+        from dealgraph.models.mass_lists import row_maxima  # numba is slow to import, and answers do without it
 
-        k = row_maxima(model.discounted, weights, members)
+        k = row_maxima(weights, model.discounted, rarity, members)
         n = np.count_nonzero(v) if variant == VARIANTS["binary"] else k[members].max(initial=0)
         return replace(model, k=np.where(k > 0, k, 1), n=float(n) or 1.0)
 
@@ -141,10 +141,13 @@ class Mass:
 
     def top(self, firms: Indices, as_acquirer: bool, count: int, candidates: Flags, barred: csr_array) -> TopLists:
         """Return each firm's best `count` partners, among the candidates that its row of `barred` lacks."""
-        from dealgraph.models.mass_kernels import top_lists  # numba is slow to import, and answers do without it
+        # Numba is slow to import, and answers do without it.
+        from dealgraph.models.mass_index import Formula
+        from dealgraph.models.mass_lists import top_lists
 
         factor = self.size if as_acquirer else 1 / self.size
-        lists = top_lists((self.discounted, self.weights, self.k, self.n), factor, firms, count, candidates, barred)
+        formula = Formula.from_terms(self.weights, self.rarity, self.k, self.n, factor)
+        lists = top_lists(formula, firms, count, candidates, barred)
         # With k = 1 and N infinite, the kernel's S is the square of the cosine.
         return replace(lists, score=np.sqrt(lists.score)) if self.cosine else lists
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.extending import register_jitable
 
 from dealgraph.runtime.parallel import cores
 
@@ -27,17 +28,25 @@ def summing_kernel(function: Function) -> Function:
     return kernel(function, fastmath={"reassoc", "contract"})
 
 
-def run_on_all_cores(work: Callable[..., None], *arguments: Any) -> None:
-    """Call `work(*arguments, first, stride)` once for each share of the rows.
+def inner_kernel(function: Function, **options: Any) -> Function:
+    """Let kernels call this function, which must allocate nothing. It then counts no references to its arrays.
 
-    A share is every `stride`-th row from `first` on. A core that is slow to start just takes fewer shares.
+    Those counts are atomic, so threads would wait for each other in a function that is called millions of times.
+    """
+    return cast(Function, register_jitable(_nrt=False, error_model="numpy", **options)(function))
+
+
+def run_on_all_cores(work: Callable[..., None], *arguments: Any) -> None:
+    """Call `work(*arguments, share, shares)` once for each `share` from 0 up to `shares`.
+
+    `work` decides which rows a share has. A core that is slow to start just takes fewer shares.
     """
     threads = cores()
     shares = iter(range(_SHARES_PER_CORE * threads))
 
     def take_shares() -> None:
-        for first in shares:
-            work(*arguments, first, _SHARES_PER_CORE * threads)
+        for share in shares:
+            work(*arguments, share, _SHARES_PER_CORE * threads)
 
     with ThreadPoolExecutor(threads) as pool:
         others = [pool.submit(take_shares) for _ in range(1, threads)]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from dealgraph.models.array_types import Floats
-from dealgraph.models.numba_kernels import kernel
+from dealgraph.models.numba_kernels import inner_kernel, kernel
 
 
 def empty_lists(rows: int, count: int) -> tuple[Any, Floats]:
@@ -13,40 +13,26 @@ def empty_lists(rows: int, count: int) -> tuple[Any, Floats]:
     return np.full((rows, count), -1, np.int32), np.full((rows, count), -np.inf)
 
 
-@kernel
+@inner_kernel
 def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Floats) -> None:
     """Fill an empty list, `best` and `scores`, with the largest values. Equal values are in order of label.
 
     `values` and `labels` are overwritten. `maxima` is working space, at least twice as long as `best`.
     """
-    count, lanes = len(best), len(maxima)
-    cutoff = -np.inf
-    if len(values) >= lanes:
-        # Deal the values into lanes. If `count` lanes have a maximum of x or more, so have `count` values.
-        for lane in range(lanes):
-            maxima[lane] = values[lane]
-        for start in range(lanes, len(values), lanes):
-            for lane in range(min(lanes, len(values) - start)):
-                value = values[np.uint64(start + lane)]
-                maxima[lane] = value if value > maxima[lane] else maxima[lane]
-        for lane in range(lanes):
-            as_good = 0
-            for other in range(lanes):
-                as_good += maxima[other] >= maxima[lane]
-            cutoff = max(cutoff, maxima[lane] if as_good >= count else -np.inf)
-
-    # The values at the cutoff or above move to the front.
-    passed = 0
-    for index in range(len(values)):
-        if values[index] >= cutoff:
-            values[passed], labels[passed] = values[index], labels[index]
-            passed += 1
+    count = len(best)
+    passed, _ = move_best_to_front(values, labels, maxima, count)
     if passed <= 4 * count:  # as is usual; each one's rank is the number that beat it
+        width = min((passed + 31) // 32 * 32, len(values))  # whole vectors leave the loop below no slow remainder
+        for index in range(passed, width):
+            values[np.uint64(index)] = -np.inf
         for index in range(passed):
             value, label = values[index], labels[index]
             rank = 0
-            for other in range(passed):
-                rank += (values[other] > value) | ((values[other] == value) & (labels[other] < label))
+            for other in range(width):
+                rank += values[other] > value
+            while rank < count and best[rank] >= 0:  # an equal value has that rank
+                best[rank], label = min(best[rank], label), max(best[rank], label)
+                rank += 1
             if rank < count:
                 best[rank], scores[rank] = label, value
         return
@@ -54,16 +40,64 @@ def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Fl
         insert(values[index], labels[index], best, scores)
 
 
-@kernel
+@inner_kernel
+def move_best_to_front(values: Floats, labels: Any, maxima: Floats, count: int) -> tuple[int, float]:
+    """Move the `count` largest values and a few more to the front, in no order. Return how many, and their cutoff."""
+    cutoff = _cutoff(values, maxima, count)
+    passed, moves_all = 0, len(values) < 32 * count  # where many pass, moving all is quicker than a branch
+    for index in range(len(values)):
+        value = values[index]
+        if moves_all or value >= cutoff:
+            values[np.uint64(passed)], labels[np.uint64(passed)] = value, labels[index]
+            passed += value >= cutoff
+    return passed, cutoff
+
+
+@inner_kernel
+def _cutoff(values: Floats, maxima: Floats, count: int) -> float:
+    """Return a number that at least `count` values reach, and few more. If the values are few, all reach it.
+
+    The values are dealt into lanes. If `count` lanes have a maximum of x or more, so have `count` values.
+    """
+    lanes = min(len(maxima), len(values))
+    cutoff, too_high = -np.inf, np.inf
+    if lanes < count:
+        return cutoff
+    for lane in range(lanes):
+        maxima[lane] = values[lane]
+    for start in range(lanes, len(values), lanes):
+        for lane in range(min(lanes, len(values) - start)):
+            value = values[np.uint64(start + lane)]
+            maxima[lane] = value if value > maxima[lane] else maxima[lane]
+    for pivot_lane in range(lanes):
+        pivot = maxima[pivot_lane]
+        if cutoff < pivot < too_high:
+            as_good = 0
+            for lane in range(lanes):
+                as_good += maxima[lane] >= pivot
+            if as_good >= count:
+                cutoff = pivot
+            else:
+                too_high = pivot
+    return cutoff
+
+
+@inner_kernel
 def insert(value: float, label: int, best: Any, scores: Floats) -> None:
     """Insert a value into a sorted list of fixed length, if it is good enough to be on it."""
-    rank = count = len(best)
-    while rank and (value > scores[rank - 1] or (value == scores[rank - 1] and label < best[rank - 1])):
-        rank -= 1
-        if rank + 1 < count:
-            best[rank + 1], scores[rank + 1] = best[rank], scores[rank]
-    if rank < count:
-        best[rank], scores[rank] = label, value
+    one = np.uint64(1)  # unsigned indices spare numba its check for negative ones
+    rank = np.uint64(len(best) - 1)
+    if not _beats(value, label, scores[rank], best[rank]):
+        return
+    while rank and _beats(value, label, scores[rank - one], best[rank - one]):
+        best[rank], scores[rank] = best[rank - one], scores[rank - one]
+        rank -= one
+    best[rank], scores[rank] = label, value
+
+
+@inner_kernel
+def _beats(value: float, label: int, other_value: float, other_label: int) -> bool:
+    return (value > other_value) | ((value == other_value) & (label < other_label))
 
 
 @kernel

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
 from dealgraph.jobs.backtests import sampled_negatives
+from dealgraph.models import mass_index
 from dealgraph.models.mass import VARIANTS, Mass
+from dealgraph.models.sapling import sapling
 
 
 def oracle(m, name):
@@ -72,11 +74,67 @@ def test_top_lists_are_the_best_of_all_partners(seed, shape, name, as_acquirer, 
         assert top.rank[listed].tolist() == list(range(1, listed.sum() + 1))
 
 
-def test_k_is_the_row_maximum_also_where_the_search_stops_early():
-    m = portfolios(1, 800, 60, 0.1) * np.random.default_rng(1).lognormal(0, 2, (800, 1))
-    overlap = (m / np.linalg.norm(m, axis=0)) @ m.T
-    held = m.any(axis=1)
-    assert Mass.fit(csr_array(m)).k[held] == pytest.approx(overlap.max(axis=1)[held])
+def uneven_portfolios(seed, firms=1_500, technologies=40):
+    """Return portfolios of very different sizes, on technologies of very different popularity. A third are copies."""
+    random = np.random.default_rng(seed)
+    chances = random.lognormal(-3, 1, (firms, 1)) * random.lognormal(0, 1, technologies)
+    m = (
+        random.lognormal(0, 1, chances.shape)
+        * random.lognormal(0, 1, (firms, 1))
+        * (random.random(chances.shape) < chances)
+    )
+    m[random.choice(firms, firms // 3)] = m[random.choice(12, firms // 3)]
+    return m
+
+
+def summed_in_order(model, firms):
+    """Return these firms' rows of L, summed one technology after another. The kernel must equal it to the last bit."""
+    m = model.weights.toarray()
+    return sum(np.outer(column[firms] * rarity, column) for column, rarity in zip(m.T, model.rarity, strict=True))
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.parametrize("as_acquirer", [True, False])
+@pytest.mark.parametrize(("count", "first_block_per_rank"), [(1, 80), (3, 2), (10, 20), (700, 80)])
+def test_pruning_changes_no_list(monkeypatch, name, as_acquirer, count, first_block_per_rank):
+    monkeypatch.setattr(mass_index, "_FIRST_BLOCK_PER_RANK", first_block_per_rank)
+    seed = [count, as_acquirer, list(VARIANTS).index(name)]
+    m, random = uneven_portfolios(seed), np.random.default_rng(seed)
+    model = Mass.fit(csr_array(m), VARIANTS[name], members=random.random(len(m)) < 0.95)
+    candidates = random.random(len(m)) < 0.9
+    asked = np.append(model.k.argmax(), random.choice(len(m), 150))
+    overlap = summed_in_order(model, asked)
+    factor = model.size if as_acquirer else 1 / model.size
+    scores = sapling(overlap, model.k[asked, None], model.k, model.n) * factor[asked, None] * (1 / factor)
+    barred = np.zeros((len(m), len(m)), bool)  # some firms lose most of their best partners
+    barred[asked[::5]] = (scores[::5] >= np.sort(scores[::5])[:, [-20]]) & (random.random(scores[::5].shape) < 0.8)
+
+    expected = []
+    for firm, row, has_overlap in zip(asked, scores, overlap > 0, strict=True):
+        others = np.flatnonzero(has_overlap & candidates & ~barred[firm] & (np.arange(len(m)) != firm))
+        best = others[np.argsort(-row[others], kind="stable")[:count]]
+        best_scores = np.sqrt(row[best]) if model.cosine else row[best]
+        expected.append([np.full(len(best), firm), best, np.arange(1, len(best) + 1), best_scores])
+    top = model.top(asked, as_acquirer, count, candidates, csr_array(barred))
+    assert np.array_equal([top.firm, top.partner, top.rank, top.score], np.hstack(expected))
+
+
+@pytest.mark.parametrize("name", [name for name in VARIANTS if name != "jaffe"])
+def test_pruning_changes_no_k(name):
+    seed = list(VARIANTS).index(name)
+    m = uneven_portfolios(seed, firms=800)
+    members = np.random.default_rng(seed).random(len(m)) < 0.9
+    model = Mass.fit(csr_array(m), VARIANTS[name], members)
+    overlap = summed_in_order(model, np.arange(len(m)))
+    k = np.maximum(overlap.diagonal(), overlap[:, members].max(axis=1))
+    assert np.array_equal(model.k, np.where(k > 0, k, 1))
+
+
+@pytest.mark.parametrize(("asked", "count", "has_candidates"), [([], 2, True), ([0], 0, True), ([0], 2, False)])
+def test_no_firm_or_no_rank_or_no_candidate_gives_no_list(asked, count, has_candidates):
+    model = Mass.fit(csr_array(np.ones((3, 2))))
+    top = model.top(np.array(asked, int), True, count, np.full(3, has_candidates), csr_array((3, 3), dtype=bool))
+    assert not len(top.partner)
 
 
 def test_equal_scores_are_listed_by_index():
