@@ -8,7 +8,7 @@ import numpy as np
 from dealgraph.models.array_types import Floats, Indices, Singles
 from dealgraph.models.ranker.signals import Scorer, Signal
 
-_PAIRS_AT_ONCE = 500_000  # a block of this size stays in a core's cache
+_PAIRS_AT_ONCE = 1_200_000  # enough that matrix products run at full speed, and few enough to stay in the cache
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Damping:
     def __call__(self, scores: np.ndarray) -> np.ndarray:
         """Return the scores, damped in place."""
         excess = scores - self.knee
-        scores -= np.multiply(np.maximum(excess, 0, out=excess), self.strength, out=excess)
+        scores -= np.multiply(excess.clip(0, np.inf, out=excess), self.strength, out=excess)
         return scores
 
 
@@ -70,16 +70,16 @@ class BuyerChoice:
     def against(self, buyers: Indices) -> Scorer:
         """Return a function that scores targets against these buyers."""
         prior = self.prior(buyers)
-        terms = [(np.float32(weight), self.signals[name].against(buyers)) for name, weight in self.weights.items()]
+        adders = [self.signals[name].adder(buyers, float(weight)) for name, weight in self.weights.items()]
 
         def score(targets: Indices) -> Singles:
             total = np.tile(prior, (len(targets), 1))
-            for weight, scorer in terms:
-                values = scorer(targets)
-                values *= weight
-                total += values
+            for add in adders:
+                add(targets, total)
             self.damping(total)
-            total[targets[:, None] == buyers] = -np.inf
+            own = np.flatnonzero(np.isin(buyers, targets, kind="table"))
+            target, buyer = np.nonzero(targets[:, None] == buyers[own])
+            total[target, own[buyer]] = -np.inf
             return total
 
         return score
@@ -106,5 +106,5 @@ class BuyerChoice:
 
 def target_blocks(targets: int, buyers: int) -> list[slice]:
     """Split the targets into blocks that are quick to score against this many buyers."""
-    step = max(_PAIRS_AT_ONCE // max(buyers, 1), 16)
+    step = 16 * max(_PAIRS_AT_ONCE // max(16 * buyers, 1), 1)
     return [slice(start, start + step) for start in range(0, targets, step)]
