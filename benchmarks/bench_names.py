@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 from measuring import DATA, apart, report, timed, with_peak
 
+from dealgraph.ingest.facts.ledger_rows import read_ledger_rows
 from dealgraph.ingest.identity import companies, review_queue
 from dealgraph.ingest.ledger.manifest import Ledger
 from dealgraph.ingest.loading.loader import Loader
 from dealgraph.ingest.read_options import ReadOptions
-from dealgraph.ingest.text.story_rows import read_ledger_rows
 from dealgraph.workspace.folder import Workspace
 
 

@@ -58,7 +58,7 @@ def run_dealgraph(path):
     with tempfile.TemporaryDirectory() as home:
         loader = Loader(Ledger.open(Workspace(Path(home))), ReadOptions(), dry_run=False, keep_old=False)
         loader.load([path])
-        linked = link_ledger(loader.ledger)
+        linked, _ = link_ledger(loader.ledger)
         return linked.rows["mentions"].height, len(linked.events.by_id)
 
 

@@ -26,6 +26,12 @@ def join_lists(frame: pl.DataFrame, lists: pl.DataFrame, on: str) -> pl.DataFram
     return frame.join(for_every_key, on=on, maintain_order="left")
 
 
+def row_hashes(rows: pl.DataFrame) -> pl.Series:
+    """Return a hash of each row. Lists are hashed as text, so that their order counts."""
+    as_text = pl.col(pl.List(pl.String), pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join("\0")
+    return rows.with_columns(as_text).hash_rows()
+
+
 def map_distinct(values: pl.Series, function: Callable[[Any], Any], dtype: Any) -> pl.Series:
     """Apply `function` to each value that is not null, calling it once for each distinct one."""
     distinct = values.drop_nulls().unique()

@@ -16,11 +16,11 @@ from dealgraph.cli.main import app
 from dealgraph.graph import bulk, schema, table_cache, versioning
 from dealgraph.graph.snapshot import FactTables
 from dealgraph.ingest.facts.graph_tables import build_fact_tables
+from dealgraph.ingest.facts.ledger_rows import read_ledger_rows
 from dealgraph.ingest.identity import companies
 from dealgraph.ingest.ledger.manifest import Ledger
 from dealgraph.ingest.loading.loader import Loader
 from dealgraph.ingest.read_options import ReadOptions
-from dealgraph.ingest.text.story_rows import read_ledger_rows
 from dealgraph.workspace.folder import Workspace
 
 ROOT = Path(__file__).parents[1]

@@ -59,8 +59,12 @@ def prune(workspace: Workspace, version: GraphVersion) -> None:
         path.unlink(missing_ok=True)
 
 
+def file_name(element_name: str, digest: str) -> str:
+    return f"{element_name}-{digest}.parquet"
+
+
 def _path(workspace: Workspace, element_name: str, digest: str) -> Path:
-    return workspace.cache / f"{element_name}-{digest}.parquet"
+    return workspace.cache / file_name(element_name, digest)
 
 
 def _copied_columns(element: Element) -> list[str]:

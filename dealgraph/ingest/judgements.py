@@ -1,6 +1,7 @@
 """A judgement is a user's decision on names, a deal or an event. Its raw keys let it outlive any re-ingest."""
 
 from datetime import UTC, date, datetime
+from functools import cached_property
 
 import polars as pl
 
@@ -8,13 +9,14 @@ from dealgraph.answer import Row
 from dealgraph.errors import InputError
 from dealgraph.graph.schema import EventKind
 from dealgraph.ingest.facts.events.linking import judged_as
-from dealgraph.ingest.facts.linked_ledger import link_ledger
+from dealgraph.ingest.facts.linked_ledger import LinkedRows, link_ledger
 from dealgraph.ingest.identity import companies
 from dealgraph.ingest.identity.directory import CompanyDirectory
 from dealgraph.ingest.identity.review_queue import possible_duplicates
 from dealgraph.ingest.ledger.manifest import Judgement, Ledger
 from dealgraph.ingest.ledger.party_keys import split_details, without_details
 from dealgraph.ingest.ledger.table_schemas import SEPARATE_DEAL_DAYS
+from dealgraph.ingest.updates.derivation import kept_links
 from dealgraph.ingest.values import permalinks, units
 from dealgraph.ingest.values.dates import EARLIEST_YEAR
 
@@ -25,9 +27,17 @@ class JudgementBatch:
     def __init__(self, ledger: Ledger) -> None:
         self.ledger = ledger
         self.judgements: list[Judgement] = []
-        self._linked = link_ledger(ledger)
-        self._identity = self._linked.identity
-        self._directory = CompanyDirectory(companies.company_profiles(self._identity).sort("id"))
+        self._linked, profiles = kept_links(ledger) or (self._whole[0], companies.company_profiles(self._identity))
+        self._directory = CompanyDirectory(profiles.sort("id"))
+
+    @cached_property
+    def _whole(self) -> tuple[LinkedRows, companies.LinkedCompanies]:
+        """Link the whole ledger, which few decisions need."""
+        return link_ledger(self.ledger)
+
+    @property
+    def _identity(self) -> companies.LinkedCompanies:
+        return self._whole[1]
 
     def pairs_to_review(self) -> pl.DataFrame:
         """Return the pairs that may be one company, with each side's name and sources."""
@@ -63,7 +73,7 @@ class JudgementBatch:
     def correct(self, acquirer_name: str, target_name: str, changes: Row, on: date | None) -> None:
         """Correct the pair's deal that is nearest to `on`, or else its last."""
         acquirer, target = self._directory.find(acquirer_name), self._directory.find(target_name)
-        deals = self._identity.replace_keys(self._linked.deals, "acquirer", "target")
+        deals = self._linked.keys.replace_keys(self._linked.deals, "acquirer", "target")
         days = deals.filter(acquirer=acquirer["id"], target=target["id"])["written"].sort()
         if days.is_empty():
             raise InputError(f"No file or story has a deal in which {acquirer['name']} buys {target['name']}.")
@@ -93,7 +103,7 @@ class JudgementBatch:
 
     def _keys(self, company: Row) -> list[str]:
         """Return all of the company's raw keys, first the one that gives it its id."""
-        members = self._identity.members.filter(pl.col("company") == company["id"])
+        members = self._linked.keys.table.filter(pl.col("company") == company["id"])
         return members.sort(pl.col("own_id") != company["id"], "key")["key"].to_list()
 
     def _keys_as_typed(self, keys: list[str], typed: str) -> list[str]:

@@ -17,6 +17,14 @@ def is_behind(version: GraphVersion, ledger: Ledger) -> bool:
     return (
         version.revision != ledger.revision
         or (bool(ledger.untagged_versions) and spacy_model.is_installed())
+        or _was_cut_short(version, ledger)
+    )
+
+
+def _was_cut_short(version: GraphVersion, ledger: Ledger) -> bool:
+    """Return whether an update or a publication has left the graph without a whole table, or with other runs."""
+    return (
+        version.revision is None
         or any(element.name not in version.digests for element in ELEMENTS)
         or version.runs != {run.id: True for run in RunIndex.read(ledger.workspace).current}
     )
@@ -25,19 +33,23 @@ def is_behind(version: GraphVersion, ledger: Ledger) -> bool:
 @without_cycle_collection()
 def bring_up_to_date(graph: Graph, ledger: Ledger) -> list[str]:
     """Write to the graph whatever it lacks, and return notes on the new facts. The caller holds the write lock."""
-    if not is_behind(versioning.claim(graph), ledger):
+    version = versioning.claim(graph)
+    if not is_behind(version, ledger):
         return []
     # Every answer imports this module, and few need the rules that derive facts.
-    from dealgraph.ingest.facts.graph_tables import build_fact_tables
     from dealgraph.ingest.facts.parent_cycles import cycle_notes
     from dealgraph.ingest.facts.unit_sales import unit_sale_notes
     from dealgraph.ingest.text import retagging
+    from dealgraph.ingest.updates.derivation import derive
 
     ledger = retagging.retag_stories(ledger)
     with progress.step("Joining companies and facts"):
-        tables = build_fact_tables(ledger)
-    scores = publication.score_tables(graph.workspace, RunIndex.read(graph.workspace).current, tables[COMPANY])
-    difference.update(graph, {**tables, **scores}, ledger.revision)
+        derivation = derive(ledger, version.digests)
+    tables = dict(derivation.tables)
+    if derivation.moves_scores or _was_cut_short(version, ledger):
+        tables |= publication.score_tables(graph.workspace, RunIndex.read(graph.workspace).current, tables[COMPANY])
+    difference.update(graph, tables, ledger.revision)
+    derivation.commit(version.digests)
     table_cache.prune(graph.workspace, versioning.read(graph))
     return [*cycle_notes(tables), *unit_sale_notes(tables)]
 
@@ -62,6 +74,9 @@ def finish_interrupted_update(graph: Graph) -> GraphVersion:
 
 def erase_graph(graph: Graph) -> None:
     """Empty the graph and its cached tables. The caller holds the write lock."""
+    from dealgraph.ingest.updates.derivation_state import delete_state  # Every answer imports this module.
+
+    delete_state(graph.workspace)
     if graph.server:
         versioning.claim(graph)
         versioning.write(graph, None, {})

@@ -15,8 +15,8 @@ from typer.testing import CliRunner
 from dealgraph import DealGraph
 from dealgraph.cli.main import app
 from dealgraph.graph.runs import RunIndex
+from dealgraph.ingest.facts.ledger_rows import read_ledger_rows
 from dealgraph.ingest.ledger.manifest import Ledger
-from dealgraph.ingest.text.story_rows import read_ledger_rows
 from dealgraph.jobs.maintenance.damage import find_damage
 
 KINDS = [

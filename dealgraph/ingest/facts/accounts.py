@@ -5,15 +5,14 @@ import polars as pl
 from dealgraph.graph.accounts_to_quote import COMPANY_YEAR, FIGURES, HAS_RESULTS, mark_latest
 from dealgraph.graph.schema import FINANCIALS, OTHER_ACCOUNT_FIGURES, REPORTED, GraphTables
 from dealgraph.ingest.facts.merge_expressions import known_later, origins, with_id
-from dealgraph.ingest.identity.companies import LinkedCompanies
-from dealgraph.ingest.ledger.table_schemas import LedgerTables
+from dealgraph.ingest.identity.company_keys import CompanyKeys
 
 _VERSION = (*COMPANY_YEAR, *FIGURES)
 
 
-def account_tables(rows: LedgerTables, identity: LinkedCompanies) -> GraphTables:
+def account_tables(financials: pl.DataFrame, keys: CompanyKeys) -> GraphTables:
     """Return a node for each distinct revenue and profit of a company's year, and the link from its company."""
-    stated = _without_replaced_results(identity.replace_keys(rows["financials"], "company"))
+    stated = _without_replaced_results(keys.replace_keys(financials, "company"))
     of_one_file = (*COMPANY_YEAR, "series", "date", HAS_RESULTS)
     stated = stated.with_columns(disputed=HAS_RESULTS & (pl.struct(FIGURES).n_unique().over(of_one_file) > 1))
     # A row with neither revenue nor profit only adds its figures to the versions in its currency, if there are any.

@@ -15,7 +15,7 @@ from dealgraph.graph.schema import (
     GraphTables,
 )
 from dealgraph.ingest.facts.merge_expressions import days_since_last, figure_of_file, first_known, known_later, origins
-from dealgraph.ingest.identity.companies import LinkedCompanies
+from dealgraph.ingest.identity.company_keys import CompanyKeys
 from dealgraph.ingest.ledger.manifest import Judgement
 from dealgraph.ingest.ledger.party_keys import NO_COMPANY
 from dealgraph.ingest.ledger.table_schemas import SEPARATE_DEAL_DAYS, LedgerTables
@@ -27,32 +27,30 @@ _PAIR = ["acquirer", "target"]
 _OPTIONAL = ("price", "seller", "description", *OTHER_DEAL_AMOUNTS)
 
 
-def deal_tables(rows: LedgerTables, identity: LinkedCompanies, judgements: Sequence[Judgement]) -> GraphTables:
+def deal_tables(rows: LedgerTables, keys: CompanyKeys, judgements: Sequence[Judgement]) -> GraphTables:
     """Return the acquisitions, withdrawn bids and parent links, with the user's corrections applied.
 
     The rows of `deals` include those that stories have `reported`.
     """
-    stated = identity.replace_keys(rows["deals"], *_PAIR).filter(pl.col("acquirer") != pl.col("target"))
+    stated = keys.replace_keys(rows["deals"], *_PAIR).filter(pl.col("acquirer") != pl.col("target"))
     stated = _with_later_versions_applied(stated)
-    stated = _with_withdrawals(_with_deal_numbers(_with_crunchbase_revisions(stated, identity)))
-    deals = _with_corrections(_merge_deals(stated), identity, judgements)
+    stated = _with_withdrawals(_with_deal_numbers(_with_crunchbase_revisions(stated, keys)))
+    deals = _with_corrections(_merge_deals(stated), keys, judgements)
     ends = {"acquirer": "start", "target": "end"}
     acquired = deals.filter("acquisition").rename(ends)
     return {
         ACQUIRED: acquired,
         WITHDRAWN_BID: _withdrawn_bids(stated, deals).rename(ends),
-        SUBSIDIARY_OF: _parent_links(rows, identity, acquired),
+        SUBSIDIARY_OF: _parent_links(rows, keys, acquired),
     }
 
 
-def with_undisclosed_sales(companies: pl.DataFrame, rows: LedgerTables, identity: LinkedCompanies) -> pl.DataFrame:
+def with_undisclosed_sales(companies: pl.DataFrame, rows: LedgerTables, keys: CompanyKeys) -> pl.DataFrame:
     """Give the status `acquired` to each company that an undisclosed buyer bought, unless it has bought since."""
-    sales = identity.replace_keys(rows["deals"].filter(pl.col("acquirer").str.starts_with(NO_COMPANY)), "target")
+    sales = keys.replace_keys(rows["deals"].filter(pl.col("acquirer").str.starts_with(NO_COMPANY)), "target")
     sales = sales.sort("date", pl.col("outcome") == "withdrawn").unique(_PAIR, keep="last")
     sales = sales.filter(pl.col("outcome").is_in(ACQUISITION_OUTCOMES))
-    purchases = (
-        identity.replace_keys(rows["deals"], "acquirer").group_by(target="acquirer").agg(last=pl.col("date").max())
-    )
+    purchases = keys.replace_keys(rows["deals"], "acquirer").group_by(target="acquirer").agg(last=pl.col("date").max())
     sold = sales.join(purchases, on="target", how="left").filter((pl.col("last") <= pl.col("date")).fill_null(True))
     is_sold = pl.col("id").is_in(sold["target"].implode()) & ~pl.col("status").is_in(["ipo", "closed"]).fill_null(False)
     return companies.with_columns(status=pl.when(is_sold).then(pl.lit("acquired")).otherwise("status"))
@@ -76,26 +74,25 @@ def _with_later_versions_applied(stated: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([others, overruled.select(stated.columns)]).sort("index").drop("index")
 
 
-def _with_crunchbase_revisions(stated: pl.DataFrame, identity: LinkedCompanies) -> pl.DataFrame:
+def _with_crunchbase_revisions(stated: pl.DataFrame, keys: CompanyKeys) -> pl.DataFrame:
     """Give deals of Crunchbase's 2013 export the parties that a later export names.
 
     The later one may name a division or a new name for one party, and its version of the deal stands.
     """
-    undated = identity.records.parties.select("series", "export", "key", date=pl.lit(None, pl.Date))
-    parties = identity.replace_keys(undated, "key")
-    exports = parties.filter(pl.col("export").str.starts_with("crunchbase")).group_by("series")
-    stated = stated.join(exports.agg(pl.col("export").max()), on="series", how="left")
     is_old = pl.col("export") == "crunchbase-2013"
     old, new = (stated.filter(which).select(*_PAIR, date="written") for which in (is_old, ~is_old))
     old, new = old.join(new, on=_PAIR, how="anti"), new.join(old, on=_PAIR, how="anti")
     new = new.with_columns(new_acquirer="acquirer", new_target="target")
-    still_listed = parties.filter(pl.col("export").is_in(["crunchbase-2015", "crunchbase-uuid"]))["key"]
+    if old.is_empty():
+        return stated
+    exports = keys.table.select("company", "exports").explode("exports")
+    still_listed = exports.filter(pl.col("exports").is_in(["crunchbase-2015", "crunchbase-uuid"]))["company"]
     days_apart = (pl.col("date") - pl.col("date_right")).abs().dt.total_days()
     other_buyer = old.join(new, on="target").filter(days_apart <= REVISED_DAYS)
     other_target = old.join(new, on=["acquirer", "date"])
-    namesakes = [identity.have_similar_names(*pair) for pair in other_target.select("target", "new_target").iter_rows()]
+    namesakes = keys.have_similar_names(other_target["target"], other_target["new_target"])
     is_unlisted = ~pl.col("target").is_in(still_listed.implode())
-    other_target = other_target.filter(is_unlisted | pl.Series(namesakes, dtype=pl.Boolean))
+    other_target = other_target.filter(is_unlisted | namesakes)
     revisions = pl.concat(frame.select(*_PAIR, "new_acquirer", "new_target") for frame in (other_buyer, other_target))
     revisions = revisions.unique().unique(_PAIR, keep="none")
     stated = stated.join(revisions, on=_PAIR, how="left")
@@ -180,15 +177,15 @@ def _withdrawn_bids(stated: pl.DataFrame, deals: pl.DataFrame) -> pl.DataFrame:
     return bids.filter(~pl.col("corrected") | (pl.col("acquisition") & (pl.col("withdrawn") <= pl.col("bought"))))
 
 
-def _with_corrections(deals: pl.DataFrame, identity: LinkedCompanies, judgements: Sequence[Judgement]) -> pl.DataFrame:
+def _with_corrections(deals: pl.DataFrame, keys: CompanyKeys, judgements: Sequence[Judgement]) -> pl.DataFrame:
     """Apply each correction to its pair's deal nearest in time to the one that the user saw."""
     deals = deals.sort(*_PAIR, "date")
     for judgement in judgements:
         if judgement.action != "correct" or judgement.deal is None:
             continue
         acquirers, targets = (
-            identity.members.filter(pl.col("key").is_in(keys))["company"].implode()
-            for keys in (judgement.keys, judgement.other_keys)
+            keys.table.filter(pl.col("key").is_in(judged))["company"].implode()
+            for judged in (judgement.keys, judgement.other_keys)
         )
         values = {name: date.fromisoformat(v) if name in ("on", "date") else v for name, v in judgement.deal.items()}
         is_pair = pl.col("acquirer").is_in(acquirers) & pl.col("target").is_in(targets)
@@ -204,9 +201,9 @@ def _with_corrections(deals: pl.DataFrame, identity: LinkedCompanies, judgements
     return deals
 
 
-def _parent_links(rows: LedgerTables, identity: LinkedCompanies, acquired: pl.DataFrame) -> pl.DataFrame:
+def _parent_links(rows: LedgerTables, keys: CompanyKeys, acquired: pl.DataFrame) -> pl.DataFrame:
     """Merge the links to parents. One with no date starts with the parent's purchase, if that is known."""
-    links = identity.replace_keys(rows["parents"], "company", "parent").filter(pl.col("company") != pl.col("parent"))
+    links = keys.replace_keys(rows["parents"], "company", "parent").filter(pl.col("company") != pl.col("parent"))
     # A file that knows of the link's end also ends it for the files that do not.
     ends = links.select("company", "parent", ended="until").drop_nulls().sort("ended")
     links = links.with_columns(begun=pl.col("date").fill_null(date.min)).sort("begun")

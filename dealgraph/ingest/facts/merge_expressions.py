@@ -1,9 +1,14 @@
 """The rules that merge several rows into one fact share these expressions."""
 
+from collections.abc import Mapping
+
 import polars as pl
 
+from dealgraph.graph.schema import Element
 from dealgraph.ingest import limits
 from dealgraph.ingest.identity.companies import hash_ids
+
+TableScans = Mapping[Element, pl.LazyFrame]
 
 
 def origins() -> pl.Expr:

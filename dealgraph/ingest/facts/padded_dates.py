@@ -26,25 +26,41 @@ _FACT_KEYS = {
     "articles": ("article",),
     "financials": ("company", "fiscal_year"),
 }
+_DATED_BY_ARTICLES = ("mentions", "reports")
 _date = pl.col("date")
 _is_month_first = _date.dt.day() == 1
 _is_new_year = _date.dt.ordinal_day() == 1
 
 
-def with_period_ends(rows: LedgerTables) -> LedgerTables:
-    """Return the rows with each padded `date` moved to the end of its period. `written` keeps the file's own."""
-    moved = dict(rows)
+def with_padding_marks(rows: LedgerTables) -> LedgerTables:
+    """Mark each row with whether its series `pads_years` and `pads_months`. `rows` must hold whole series."""
+    marked = dict(rows)
     for table in _FACT_KEYS:
         padded = _padded_series(table, rows[table])
-        moved[table] = _move_to_period_end(table, rows[table], padded)
-        if table == "articles":
-            moved |= {name: _move_to_period_end(name, rows[name], padded) for name in ("mentions", "reports")}
-    return moved
+        marks = {
+            f"pads_{period}": pl.col("series").is_in(padded.filter(period)["series"].implode())
+            for period in ("years", "months")
+        }
+        for name in (table, *(_DATED_BY_ARTICLES if table == "articles" else ())):
+            marked[name] = rows[name].with_columns(**marks)
+    return marked
+
+
+def with_period_ends(rows: LedgerTables) -> LedgerTables:
+    """Return the marked rows with each padded `date` moved to the end of its period. `written` keeps the file's own."""
+    dated = rows.keys() & {*_FACT_KEYS, *_DATED_BY_ARTICLES}
+    return rows | {table: _move_to_period_end(table, rows[table]) for table in dated}
 
 
 def shown_date() -> pl.Expr:
     """Return a fact's date for the graph. The first of a month is often the true day, so it is shown as written."""
     return pl.when(pl.col("precision") == "month").then("written").otherwise("date").alias("date")
+
+
+def counted_date() -> pl.Expr:
+    """Return the date from which a fact counts, given its `shown_date`."""
+    is_padded = (pl.col("precision") == "month") & _is_month_first
+    return pl.when(is_padded).then(_date.dt.month_end()).otherwise(_date).alias("date")
 
 
 def padding_notes(rows: LedgerTables) -> list[str]:
@@ -70,6 +86,8 @@ def _precision(table: str, frame: pl.DataFrame) -> pl.Expr:
 
 def _padded_series(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Return for each `series` whether it pads `years`, and whether it pads `months`."""
+    if frame.height < FEWEST_ROWS:
+        return pl.DataFrame(schema={"series": pl.String, "years": pl.Boolean, "months": pl.Boolean})
     facts = frame.select("series", "date", *_FACT_KEYS[table], precision=_precision(table, frame))
     facts = facts.drop_nulls("date").unique()
     exact = pl.col("precision") == "day"
@@ -104,12 +122,11 @@ def _padded_series(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     return counts.select("series", years=years & long_enough, months=months & long_enough)
 
 
-def _move_to_period_end(table: str, frame: pl.DataFrame, padded: pl.DataFrame) -> pl.DataFrame:
+def _move_to_period_end(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     """Move the dates that their series pads to the end of their year or month, and set their `precision`."""
-    years, months = (pl.col("series").is_in(padded.filter(kind)["series"].implode()) for kind in ("years", "months"))
     stated = _precision(table, frame)
-    is_year = (stated == "day") & years & _is_new_year
-    is_month = (stated == "day") & months & _is_month_first
+    is_year = (stated == "day") & pl.col("pads_years") & _is_new_year
+    is_month = (stated == "day") & pl.col("pads_months") & _is_month_first
     year_end = pl.date(_date.dt.year(), 12, 31)
     return frame.with_columns(
         written=_date,

@@ -5,19 +5,18 @@ import polars as pl
 from dealgraph.frame_operations import join_lists
 from dealgraph.graph.schema import FILED, PATENT, PATENTS_IN, TECHNOLOGY, GraphTables
 from dealgraph.ingest.facts.merge_expressions import first_known, indexable, origins
-from dealgraph.ingest.identity.companies import LinkedCompanies
+from dealgraph.ingest.facts.padded_dates import shown_date
+from dealgraph.ingest.identity.company_keys import CompanyKeys
 from dealgraph.ingest.ledger.table_schemas import LedgerTables
 from dealgraph.ingest.values.dates import period_start
 from dealgraph.ingest.values.patent_codes import technology_weights
 
 
-def patent_tables(rows: LedgerTables, identity: LinkedCompanies) -> GraphTables:
+def patent_tables(rows: LedgerTables, keys: CompanyKeys) -> GraphTables:
     """Return the patents with their assignees, and the technologies with each company's weight in them."""
     patents = _merge_inventions(_merge_publications(rows["patents"]))
     patents = patents.with_columns(indexable(patents["id"]))
-    filed = identity.replace_keys(
-        patents.select("id", "date", "codes", company="assignees").explode("company"), "company"
-    )
+    filed = keys.replace_keys(patents.select("id", "date", "codes", company="assignees").explode("company"), "company")
     filed = filed.unique(["id", "company"])
     summed = (
         technology_weights(filed, "group")
@@ -25,10 +24,10 @@ def patent_tables(rows: LedgerTables, identity: LinkedCompanies) -> GraphTables:
         .agg(pl.col("weight").sort().sum().round(9))
         .with_columns(counted=False, origins=pl.lit([], pl.List(pl.String)))
     )
-    weights = pl.concat([summed, _merge_portfolios(rows, identity)], how="diagonal")
+    weights = pl.concat([summed, _merge_portfolios(rows, keys)], how="diagonal")
     weights = weights.with_columns(indexable(weights["end"]))
     return {
-        PATENT: patents,
+        PATENT: patents.with_columns(shown_date()),
         FILED: filed.select(start="company", end="id"),
         PATENTS_IN: weights,
         TECHNOLOGY: weights.select(id=pl.col("end").unique()).with_columns(code="id"),
@@ -91,12 +90,12 @@ def _merge_inventions(publications: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(frame.select(*columns, "codes_known", "origins") for frame in (unlinked, merged))
 
 
-def _merge_portfolios(rows: LedgerTables, identity: LinkedCompanies) -> pl.DataFrame:
+def _merge_portfolios(rows: LedgerTables, keys: CompanyKeys) -> pl.DataFrame:
     """Merge the rows of portfolios.
 
     Rows of one file add up. Files that overlap count the same patents, so the largest figure stands.
     """
-    stated = identity.replace_keys(rows["portfolios"].with_columns(date=pl.date("year", 12, 31)), "company")
+    stated = keys.replace_keys(rows["portfolios"].with_columns(date=pl.date("year", 12, 31)), "company")
     key = ["company", "technology", "year"]
     by_file = stated.sort("weight").with_columns(pl.col("weight").sum().over(*key, "series"))
     merged = by_file.group_by(key).agg(pl.col("weight").max(), origins())

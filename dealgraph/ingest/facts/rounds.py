@@ -11,8 +11,8 @@ from dealgraph.ingest.facts.merge_expressions import (
     origins,
     with_id,
 )
-from dealgraph.ingest.identity.companies import LinkedCompanies
-from dealgraph.ingest.ledger.table_schemas import LedgerTables
+from dealgraph.ingest.facts.padded_dates import shown_date
+from dealgraph.ingest.identity.company_keys import CompanyKeys
 from dealgraph.ingest.values.dates import period_start
 
 # Files date one round differently: the same company and amount within this many days is the same round.
@@ -23,10 +23,10 @@ SAME_ROUND_RATIO = 1.5  # A story may give a round's amount as up to this many t
 _ROUND_KEY = ["company", "day", "agreed", "position"]
 
 
-def round_tables(rows: LedgerTables, reported: pl.DataFrame, identity: LinkedCompanies) -> GraphTables:
+def round_tables(funding: pl.DataFrame, reported: pl.DataFrame, keys: CompanyKeys) -> GraphTables:
     """Return the rounds, who raised each, and who invested in it. `reported` has the stories' rows of funding."""
-    stated = _with_round_keys(_with_run_numbers(_with_investments_placed(rows["funding"], identity)))
-    stated = _with_reported_rounds(stated, identity.replace_keys(reported, "company"))
+    stated = _with_round_keys(_with_run_numbers(_with_investments_placed(funding, keys)))
+    stated = _with_reported_rounds(stated, keys.replace_keys(reported, "company"))
     stated = stated.sort("date", "reported", "precision", "amount", "type", "currency", "written", nulls_last=True)
     rounds = stated.group_by(_ROUND_KEY).agg(
         pl.col("date", "precision", "written").first(),
@@ -38,11 +38,11 @@ def round_tables(rows: LedgerTables, reported: pl.DataFrame, identity: LinkedCom
     natural_key = ["company", "date", "amount"]
     rounds = with_id(rounds.sort(_ROUND_KEY), *natural_key, pl.int_range(pl.len()).over(natural_key))
     investors = stated.select(*_ROUND_KEY, "investors", date="invested").explode("investors").drop_nulls("investors")
-    investors = identity.replace_keys(investors, "investors").join(
+    investors = keys.replace_keys(investors, "investors").join(
         rounds.select(*_ROUND_KEY, "id"), on=_ROUND_KEY, nulls_equal=True
     )
     return {
-        ROUND: rounds,
+        ROUND: rounds.with_columns(shown_date()),
         RAISED: rounds.select(start="company", end="id"),
         INVESTED_IN: investors.group_by(start="investors", end="id").agg(pl.col("date").min()),
     }
@@ -64,13 +64,13 @@ def _with_reported_rounds(stated: pl.DataFrame, reported: pl.DataFrame) -> pl.Da
     return pl.concat([stated.with_columns(reported=False), reported], how="diagonal_relaxed")
 
 
-def _with_investments_placed(funding: pl.DataFrame, identity: LinkedCompanies) -> pl.DataFrame:
+def _with_investments_placed(funding: pl.DataFrame, keys: CompanyKeys) -> pl.DataFrame:
     """Return the rows with company ids, and `invested`, the date from which their investors are known.
 
     A row that only lists investors becomes a copy of its round's row, with its own investors and origin.
     """
     funding = funding.with_row_index("statement")
-    stated = identity.replace_keys(funding, "company").with_columns(invested="date")
+    stated = keys.replace_keys(funding, "company").with_columns(invested="date")
     by_date = _nearby_rounds(stated)
     stated = stated.join(by_date, on="statement", how="anti")
     placed = pl.concat([by_date, _rounds_by_id(funding.filter(pl.col("company").is_null()), stated)])
@@ -95,8 +95,7 @@ def _nearby_rounds(stated: pl.DataFrame) -> pl.DataFrame:
 
     Of several days in one such file, only the nearest to a round belongs to it. The others take the rounds left over.
     """
-    has_investors = pl.col("investors").list.len() > 0
-    only_investors = (pl.col("amount").is_null().all() & has_investors.any()).over("series")
+    only_investors = pl.col("only_investors")
     start = period_start(pl.col("date"), pl.col("precision"))
     columns = ("statement", "company", "series", "date", "type", "amount", "origin", start.alias("start"))
     pairs = stated.filter(only_investors).select(columns)

@@ -6,7 +6,17 @@ Each sign is dated by the rows that show it, so that a run as of an earlier day 
 import polars as pl
 
 from dealgraph.formatting import counted
-from dealgraph.graph.schema import ACQUIRED, ARTICLE, COMPANY, FINANCIALS, MENTIONS, SUBSIDIARY_OF, GraphTables
+from dealgraph.graph.schema import (
+    ACQUIRED,
+    ARTICLE,
+    COMPANY,
+    FINANCIALS,
+    MENTIONS,
+    REPORTED,
+    SUBSIDIARY_OF,
+    GraphTables,
+)
+from dealgraph.ingest.facts.merge_expressions import TableScans
 
 _NEARBY_YEARS = 3  # Accounts and purchases that are further from a deal say little about its target's size.
 _LEAST_REAL_PRICE = 1e6  # A lower price is nominal, or in a unit that its file did not state.
@@ -25,12 +35,13 @@ _IN_ONE_CURRENCY = (pl.col("currency") == pl.col("revenue_currency")).fill_null(
 _SHARE_OF_REVENUE = pl.when(_IN_ONE_CURRENCY).then(_PRICE / pl.col("revenue"))
 
 
-def with_unit_sales(tables: GraphTables) -> pl.DataFrame:
+def with_unit_sales(tables: TableScans) -> pl.DataFrame:
     """Return the acquisitions with `unit`, `unit_known` and `unit_evidence`. The user's own `unit` stands."""
-    deals = tables[ACQUIRED].with_row_index("number")
-    open_deals = _open_to_doubt(deals, tables[SUBSIDIARY_OF])
-    accounts = tables[FINANCIALS].filter(pl.col("revenue") > 0)
-    accounts = accounts.select("fiscal_year", "revenue", end="company", reported="date", revenue_currency="currency")
+    deals = tables[ACQUIRED].collect().with_row_index("number")
+    open_deals = _open_to_doubt(deals, tables[SUBSIDIARY_OF].collect())
+    figures = tables[FINANCIALS].filter(pl.col("revenue") > 0)
+    figures = figures.select("id", "fiscal_year", "revenue", reported="date", revenue_currency="currency")
+    accounts = figures.join(tables[REPORTED].select(id="end", end="start"), on="id").drop("id").collect()
     with_accounts = open_deals.join(accounts, on="end").filter(_YEARS_AFTER.abs() <= _NEARBY_YEARS)
     signs = {
         "the price is far below the group's revenue": _priced_below_revenue(with_accounts),
@@ -109,19 +120,16 @@ def _still_reporting(with_accounts: pl.DataFrame) -> pl.DataFrame:
 
 
 def _giant_with_unknown_buyer(
-    open_deals: pl.DataFrame, deals: pl.DataFrame, accounts: pl.DataFrame, tables: GraphTables
+    open_deals: pl.DataFrame, deals: pl.DataFrame, accounts: pl.DataFrame, tables: TableScans
 ) -> pl.DataFrame:
     """Return the deals in which a company with no past buys one that is much in the news, at no large price.
 
     The stories are those before the deal, or else those from years after it. A target's accounts are better evidence,
     so one that has any is left to the other signs.
     """
-    stories = tables[MENTIONS].join(tables[ARTICLE].select("published", start="id"), on="start")
-    stories = stories.select("end", told=pl.coalesce("known", "published")).drop_nulls()
-    first_stories = stories.group_by(start="end").agg(pl.col("told").min())
-    stories = stories.filter(pl.len().over("end") >= _STORIES_OF_A_GIANT)
+    much_mentioned = tables[MENTIONS].group_by("end").len().filter(pl.col("len") >= _STORIES_OF_A_GIANT).collect()
     is_dear = ((_PRICE >= _PRICE_OF_A_GIANT) & pl.col("price_known").is_null()).fill_null(False)
-    doubted = open_deals.filter(~is_dear).join(stories, on="end", how="semi")
+    doubted = open_deals.filter(~is_dear).join(much_mentioned, on="end", how="semi")
     for party, facts in (
         ("start", deals.select(company="start", day="date")),
         ("start", accounts.select(company="end", day="reported")),
@@ -131,6 +139,10 @@ def _giant_with_unknown_buyer(
         doubted = doubted.join(firsts, left_on=party, right_on="company", how="left")
         doubted = doubted.filter((pl.col("day") >= _DAY).fill_null(True)).drop("day")
 
+    mentions = tables[MENTIONS].filter(pl.col("end").is_in(pl.concat([doubted["start"], doubted["end"]]).implode()))
+    dated = mentions.join(tables[ARTICLE].select("published", start="id"), on="start")
+    stories = dated.select("end", told=pl.coalesce("known", "published")).drop_nulls().collect()
+    first_stories = stories.group_by(start="end").agg(pl.col("told").min())
     is_later = pl.col("told") > _DAY.dt.offset_by(f"{_NEARBY_YEARS}y")
     was_priced = _PRICE.is_not_null() & (pl.col("told") >= _PRICE_KNOWN)
     counted_stories = doubted.join(stories, on="end").filter((pl.col("told") < _DAY) | (is_later & ~was_priced))

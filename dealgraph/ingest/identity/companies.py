@@ -1,7 +1,7 @@
-"""This module turns clusters of records into companies, with their ids, their profiles and a lookup from raw keys."""
+"""This module turns clusters of records into companies, with their ids and their profiles."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
@@ -9,8 +9,10 @@ import polars as pl
 from dealgraph.frame_operations import join_lists
 from dealgraph.ingest.identity import match_rules
 from dealgraph.ingest.identity.clusters import Clusters
+from dealgraph.ingest.identity.company_keys import CompanyKeys, with_companies
 from dealgraph.ingest.identity.records import TEXT_FIELDS, Records, build_records
 from dealgraph.ingest.identity.vocabulary import ENGLISH_FAMILY
+from dealgraph.ingest.identity.whole_file_evidence import WholeFileEvidence
 from dealgraph.ingest.ledger import party_keys
 from dealgraph.ingest.ledger.manifest import Judgement
 from dealgraph.ingest.ledger.table_schemas import LedgerTables
@@ -39,55 +41,55 @@ def hash_ids(texts: pl.Series) -> pl.Series:
 
 @dataclass(frozen=True)
 class LinkedCompanies:
-    """The result of record linkage says which company each raw key means."""
+    """The result of record linkage has the records, their clusters and their ids."""
 
     records: Records
     clusters: Clusters
-    members: pl.DataFrame  # This is `records.table` with `own_id` and `company`, which is null for what is no company.
-    reused_names: pl.DataFrame  # A fact of `key` that is dated up to `until` belongs to the company `owner`.
-
-    def have_similar_names(self, company: str, other: str) -> bool:
-        """Return whether the companies with these two ids have similar names."""
-        one, two = map(self.members["company"].index_of, (company, other))
-        return one is not None and two is not None and self.clusters.have_similar_names(one, two)
+    members: pl.DataFrame  # This is `records.table` with each record's `root`, and the ids of `CompanyKeys`.
+    evidence: Mapping[str, pl.DataFrame]  # These are the tables of `WholeFileEvidence`.
 
     def with_confirmed(self, keys: pl.Series) -> "LinkedCompanies":
         """Return the same clusters, where those with one of these keys are companies even if they were tentative."""
-        if keys.is_empty():
-            return self
-        is_tentative = pl.col("tentative") & ~pl.col("key").is_in(keys.drop_nulls().implode())
-        return replace(self, members=_with_company_ids(self.members.with_columns(tentative=is_tentative)))
-
-    def replace_keys(self, frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
-        """Replace keys by company ids, as of each row's `date`. Rows that name no company are dropped."""
-        companies = self.members.select("key", _company="company").drop_nulls()
-        for column in columns:
-            frame = frame.join(companies, left_on=column, right_on="key", maintain_order="left")
-            if self.reused_names.height:
-                former_owners = self.reused_names.select("key", _owner="owner", _until="until")
-                frame = frame.join(former_owners, left_on=column, right_on="key", how="left", maintain_order="left")
-                owner = pl.when(pl.col("date") <= pl.col("_until")).then("_owner").otherwise("_company")
-                frame = frame.with_columns(_company=owner).drop("_owner", "_until")
-            frame = frame.with_columns(pl.col("_company").alias(column)).drop("_company")
-        return frame
+        return replace(self, members=with_companies(self.members, keys))
 
 
 @without_cycle_collection()
-def link_companies(rows: LedgerTables, judgements: Sequence[Judgement]) -> LinkedCompanies:
-    """Link the ledger's records into companies. The result depends only on the rows and the judgements."""
+def link_companies(
+    rows: LedgerTables,
+    judgements: Sequence[Judgement],
+    earlier_evidence: Mapping[str, pl.DataFrame] | None = None,
+    scope: pl.Series | None = None,
+) -> LinkedCompanies:
+    """Link the ledger's records into companies. The result depends only on the rows and the judgements.
+
+    The last two arguments are for the rows of only some records, as `WholeFileEvidence` describes.
+    """
     records = build_records(rows)
-    clusters, reused = match_rules.cluster_records(records, judgements)
+    evidence = WholeFileEvidence(records, earlier_evidence, scope)
+    clusters, reused = match_rules.cluster_records(records, judgements, evidence)
     members = _with_company_ids(_with_record_ids(records, clusters.roots(), judgements))
-    owners = members["company"].gather(reused["owner"])
-    reused = reused.select("until", key=members["key"].gather(reused["record"]), owner=owners)
-    return LinkedCompanies(records, clusters, members, reused)
+    reused = reused.with_columns(owner=members["company"].gather(reused["owner"]))
+    members = members.join(reused, on="record", how="left", maintain_order="left")
+    return LinkedCompanies(records, clusters, members, evidence.tables)
+
+
+def company_keys(identity: LinkedCompanies) -> CompanyKeys:
+    """Return what the rules for facts need to know of the linked records."""
+    records = identity.records
+    current = records.spellings.filter(~pl.col("former")).group_by("record").agg(names="text")
+    in_files = records.parties.filter(~pl.col("from_news"))["record"].implode()
+    members = join_lists(identity.members, current, "record")
+    ids = ("own_id", "cluster_id", "is_company", "company", "owner", "until")
+    return CompanyKeys(
+        members.select("key", *ids, "names", "words", exports="export", in_files=pl.col("record").is_in(in_files))
+    )
 
 
 def _with_record_ids(records: Records, roots: pl.Series, judgements: Sequence[Judgement]) -> pl.DataFrame:
     """Return the records with their cluster's `root` and their `own_id`, which is a hash of their key or name."""
     main_names = records.parties.select("record", text="name").unique()
     parsed = records.spellings.join(main_names, on=["record", "text"])
-    parsed = parsed.group_by("record").agg(pl.col("core").min(), pl.col("forms").max())
+    parsed = parsed.group_by("record").agg(pl.col("core", "words").min(), pl.col("forms").max())
     table = records.table.with_columns(root=roots).join(parsed, on="record", how="left", maintain_order="left")
     bare_key = party_keys.without_details(pl.col("key"))
     seed = (
@@ -109,7 +111,7 @@ def _with_record_ids(records: Records, roots: pl.Series, judgements: Sequence[Ju
 
 
 def _with_company_ids(table: pl.DataFrame) -> pl.DataFrame:
-    """Add `company`, which is the id of the cluster's highest-ranking record.
+    """Add `cluster_id` and `company`, which are the id of the cluster's highest-ranking record.
 
     So ids depend on no order of loading, and an id that a join retires still leads to the joined company.
     """
@@ -123,7 +125,8 @@ def _with_company_ids(table: pl.DataFrame) -> pl.DataFrame:
         nulls_last=True,
     )
     is_company = (~pl.col("tentative") | (pl.col("forms") != "")).any().over("root")
-    return ranked.with_columns(company=pl.when(is_company).then(pl.col("own_id").first().over("root"))).sort("record")
+    ranked = ranked.with_columns(is_company=is_company, cluster_id=pl.col("own_id").first().over("root"))
+    return ranked.with_columns(company=pl.when("is_company").then("cluster_id")).sort("record")
 
 
 def _company_records(identity: LinkedCompanies) -> pl.DataFrame:

@@ -37,6 +37,11 @@ def matching_names(spellings: pl.DataFrame) -> pl.DataFrame:
     return pl.concat(frame.select("record", "core") for frame in matches)
 
 
+def without_local_forms(spellings: pl.DataFrame) -> pl.DataFrame:
+    """Return each `record` that has such a form, with the `core` that remains without it."""
+    return pl.concat([_without_attached_forms(spellings), _without_form_words(spellings).select("record", "core")])
+
+
 def _without_attached_forms(spellings: pl.DataFrame) -> pl.DataFrame:
     """Return the `core` that remains of each name with a Chinese, Japanese or Korean legal form."""
     east_asian = spellings.filter(pl.col("core").str.contains(r"[\p{Han}\p{Hangul}]"))

@@ -1,7 +1,10 @@
-"""These rules join records into clusters, strongest first. Each compares records only within blocks."""
+"""These rules join records into clusters, strongest first. Each compares records only within blocks.
+
+A block must lie within the `ties` of its records, and what a rule weighs beyond that goes through `WholeFileEvidence`.
+"""
 
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
@@ -10,6 +13,7 @@ import polars as pl
 from dealgraph.ingest.identity import local_forms, name_columns, names, short_names, vendor_duplicates
 from dealgraph.ingest.identity.clusters import MAX_NAMESAKES, Clusters, MatchStrength
 from dealgraph.ingest.identity.records import Records, Role
+from dealgraph.ingest.identity.whole_file_evidence import WholeFileEvidence
 from dealgraph.ingest.ledger import party_keys
 from dealgraph.ingest.ledger.manifest import Judgement
 
@@ -18,27 +22,29 @@ _REUSED_NAMES = pl.Schema({"record": pl.UInt32, "owner": pl.UInt32, "until": pl.
 _MAX_PAIRED_PER_BLOCK = 20
 _MAX_ACRONYM_LETTERS = 4
 _MAX_YEARS_BETWEEN_ACCOUNTS = 3
-_LETTERS_OF_A_ROOT = 6
+LETTERS_OF_A_ROOT = 6
 _SERIAL_NUMBER = re.compile(r"\D{0,3}\d{1,6}")
 # These endings never make another company: those of the subsidiaries that hold a group's patents, and `.com`.
-_SAME_COMPANY_ENDING = (
+SAME_COMPANY_ENDING = (
     r"( (global|technologies|ip|intellectual (property|properties)|patent))*"
     r" (licensing|intellectual (property|properties)|ip|patents?|technologies holdings|innovative properties)"
     r"( (holdings|management|i|ii|iii))*$| \.com$"
 )
 # These mostly mark a group's other entities, but `Delta Technologies` need not be Delta's.
-_GROUP_ENDING = r"( (holdings|group|international|development|(global )?technologies))+$"
+GROUP_ENDING = r"( (holdings|group|international|development|(global )?technologies))+$"
 
 
-def cluster_records(records: Records, judgements: Sequence[Judgement]) -> tuple[Clusters, pl.DataFrame]:
+def cluster_records(
+    records: Records, judgements: Sequence[Judgement], evidence: WholeFileEvidence
+) -> tuple[Clusters, pl.DataFrame]:
     """Apply all rules. Return the clusters, and the names that passed from one company to another."""
     clusters = Clusters(records)
     spellings = records.spellings.filter(~pl.col("former")).join(records.table.select("record", "scheme"), on="record")
     _apply_judgements(records, clusters, judgements)
     _join_by_vendor_id(records, clusters)
-    _join_by_user_id(records, clusters, spellings)
+    _join_by_user_id(records, clusters, spellings, evidence)
     _join_changed_ids(records, clusters, spellings)
-    vendor_duplicates.join_renamed_ids(records, clusters)
+    vendor_duplicates.join_renamed_ids(records, clusters, evidence)
     _join_by_ticker(records, clusters)
     _join_by_website(records, clusters, spellings)
     # Acronyms come last, so that `ABC (Arvo Brio Cade)` joins Arvo Brio Cade and not another ABC.
@@ -49,7 +55,7 @@ def cluster_records(records: Records, judgements: Sequence[Judgement]) -> tuple[
     short_names.join_by_website(records, clusters, spellings)
     reused_names = _join_by_former_name(records, clusters, spellings)
     _join_by_shared_deal(records, clusters)
-    _join_by_continued_accounts(records, clusters, spellings)
+    _join_by_continued_accounts(records, clusters, spellings, evidence)
     _join_by_name_ending(clusters, spellings)
     short_names.join_to_established(records, clusters, spellings)
     vendor_duplicates.join_second_records(records, clusters, spellings)
@@ -90,7 +96,9 @@ def _join_by_vendor_id(records: Records, clusters: Clusters) -> None:
         clusters.join(block, "the same id", MatchStrength.STRONG)
 
 
-def _join_by_user_id(records: Records, clusters: Clusters, spellings: pl.DataFrame) -> None:
+def _join_by_user_id(
+    records: Records, clusters: Clusters, spellings: pl.DataFrame, evidence: WholeFileEvidence
+) -> None:
     """Join the records that have the same id in the user's own files."""
     ids = records.table.filter(pl.col("scheme") == "id").select(
         "record",
@@ -100,31 +108,33 @@ def _join_by_user_id(records: Records, clusters: Clusters, spellings: pl.DataFra
     blocks = list(_blocks(clusters, ids, "id"))
     named = set(spellings["record"].filter(spellings["scheme"] == "id"))
     named_blocks = [(value, sorted(named.intersection(block))) for value, block in blocks]
-    _join_named_ids(clusters, named_blocks, dict(ids.select("record", "file").iter_rows()))
+    _join_named_ids(clusters, named_blocks, dict(ids.select("record", "file").iter_rows()), evidence)
     for _, block in blocks:
         _join_nameless_ids(clusters, block, named)
     _join_ids_given_as_names(records, clusters, spellings, ids.drop("file"))
 
 
-def _join_named_ids(clusters: Clusters, blocks: list[tuple[str, list[int]]], file_of: dict[int, str]) -> None:
+def _join_named_ids(
+    clusters: Clusters, blocks: list[tuple[str, list[int]]], file_of: dict[int, str], evidence: WholeFileEvidence
+) -> None:
     """Join the named records that share an id.
 
     Unrelated files both count 1, 2, 3. So a serial number joins two records only where their names are similar, or
     where most of the ids that their two files share have similar names.
     """
     pairs = [
-        (value, one, other, frozenset((file_of[one], file_of[other])), clusters.have_similar_names(one, other))
+        (value, one, other, str(sorted((file_of[one], file_of[other]))), clusters.have_similar_names(one, other))
         for value, block in blocks
         for one, other in combinations(block[:_MAX_PAIRED_PER_BLOCK], 2)
     ]
-    votes = defaultdict(list)
-    for *_, files, similar in pairs:
-        votes[files].append(similar)
-    share_numbering = {files: 2 * sum(agreed) > len(agreed) for files, agreed in votes.items()}
+    votes = [(one, files, 1 if similar else -1) for _, one, _, files, similar in pairs]
+    counts = pl.DataFrame(votes, {"record": pl.UInt32, "group": pl.String, "count": pl.Int64}, orient="row")
+    share_numbering = set(evidence.groups_above("shared_ids", counts, 0))
+    shared_ids = Counter(counts["group"])
     for value, one, other, files, similar in pairs:
-        if similar or share_numbering[files] or not _SERIAL_NUMBER.fullmatch(value):
+        if similar or files in share_numbering or not _SERIAL_NUMBER.fullmatch(value):
             clusters.join([one, other], "the same id", MatchStrength.STRONG)
-        elif len(votes[files]) < 3:
+        elif shared_ids[files] < 3:
             clusters.flag_for_review(one, other, f"the same id {value} in two files, but unlike names")
 
 
@@ -252,7 +262,9 @@ def _join_by_shared_deal(records: Records, clusters: Clusters) -> None:
                     clusters.flag_for_review(one, other, "a deal with one company on one day, but unlike names")
 
 
-def _join_by_continued_accounts(records: Records, clusters: Clusters, spellings: pl.DataFrame) -> None:
+def _join_by_continued_accounts(
+    records: Records, clusters: Clusters, spellings: pl.DataFrame, evidence: WholeFileEvidence
+) -> None:
     """Join a renamed company: one name's accounts stop, and then a similar name's start at a similar revenue."""
     roots = clusters.roots()
     keys = ["record", "series", "fiscal_year"]
@@ -264,9 +276,11 @@ def _join_by_continued_accounts(records: Records, clusters: Clusters, spellings:
     named = pl.concat([spellings.select("record", "words"), tickers])
     named = named.with_columns(record=roots.gather(named["record"])).join(years, on="record", how="semi").unique()
     words = pl.col("words").str.split(" ")
-    end_words = pl.concat_list(words.list.first().str.head(_LETTERS_OF_A_ROOT), words.list.last())
+    end_words = pl.concat_list(words.list.first().str.head(LETTERS_OF_A_ROOT), words.list.last())
     named = name_columns.with_stems(named).with_columns(end_word=end_words)
-    named = named.explode("end_word").unique().filter(pl.len().over("end_word") <= MAX_NAMESAKES)
+    named = named.explode("end_word").unique()
+    crowded = evidence.groups_above("end_words", named.with_columns(group="end_word", count=1), MAX_NAMESAKES)
+    named = named.filter(~pl.col("end_word").is_in(crowded.implode()))
     next_year = pl.col("fiscal_year") + 1
     stopped = accounts.with_columns(next_year).join(years, on=keys, how="anti").join(named, on="record")
     started = accounts.join(years.with_columns(next_year), on=keys, how="anti").join(named, on="record")
@@ -296,14 +310,14 @@ def _join_by_continued_accounts(records: Records, clusters: Clusters, spellings:
 def _is_extended(words: list[str], other_words: list[str]) -> bool:
     """Return whether a long, distinctive name is the start of the other, as `Arvona` is of `ArvonaBrio`."""
     short, long = sorted(("".join(words), "".join(other_words)), key=len)
-    return len(short) >= _LETTERS_OF_A_ROOT and long.startswith(short) and bool(names.distinctive_words([short]))
+    return len(short) >= LETTERS_OF_A_ROOT and long.startswith(short) and bool(names.distinctive_words([short]))
 
 
 def _join_by_name_ending(clusters: Clusters, spellings: pl.DataFrame) -> None:
     """Join `Arvo Technology Licensing` and `Arvo Orva Holdings` to the company that the rest of the name names."""
     bearers = spellings.select("core", bearer="record").unique().group_by("core").agg(pl.col("bearer").sort())
     # The less an ending proves, the more distinctive words the rest of the name needs.
-    for ending, words_needed in ((_SAME_COMPANY_ENDING, 1), (_GROUP_ENDING, 2)):
+    for ending, words_needed in ((SAME_COMPANY_ENDING, 1), (GROUP_ENDING, 2)):
         stems = spellings.filter(pl.col("words").str.contains(ending))
         stems = stems.select("record", stem=pl.col("words").str.replace(ending, ""))
         stems = stems.with_columns(core=pl.col("stem").str.replace_all(" ", ""))

@@ -12,7 +12,6 @@ from dealgraph.ingest.identity import name_columns, names, websites
 from dealgraph.ingest.identity.vocabulary import SHORT_FORMS
 from dealgraph.ingest.ledger.table_schemas import LedgerTables, fact_date, named_parties
 from dealgraph.ingest.values import mojibake
-from dealgraph.ingest.values.countries import countries_of_regions
 
 # A list of companies is undated, so its entries are known from the start. Others are known from their first fact.
 KNOWN_SINCE = pl.when(~pl.col("listed")).then("first").fill_null(date.min)
@@ -88,7 +87,7 @@ def _domains(parties: pl.DataFrame, spellings: pl.DataFrame) -> pl.DataFrame:
     return pl.concat([stated, abbreviated.select("record", domain="core")]).unique().group_by("record").agg("domain")
 
 
-def _spellings(parties: pl.DataFrame) -> pl.DataFrame:
+def spellings_of(parties: pl.DataFrame) -> pl.DataFrame:
     """Return every name, alias and former name of each record, with its parsed parts."""
     stated = pl.concat(
         [
@@ -107,19 +106,6 @@ def _spellings(parties: pl.DataFrame) -> pl.DataFrame:
     return stated.join(parsed.with_columns(text=texts), on="text").sort("record", "text", "former")
 
 
-def _with_inferred_countries(parties: pl.DataFrame) -> pl.DataFrame:
-    """Fill in the country of each party that has only a region, where the regions of its file show the country."""
-    incomplete = parties.filter(pl.col("country").is_null()).select("source", "region").drop_nulls().unique()
-    inferred = [
-        (source, region, country)
-        for source, regions in incomplete.group_by("source").agg("region").iter_rows()
-        for region, country in countries_of_regions(regions).items()
-    ]
-    countries = pl.DataFrame(inferred, dict.fromkeys(("source", "region", "inferred"), pl.String), orient="row")
-    parties = parties.join(countries, on=["source", "region"], how="left", maintain_order="left")
-    return parties.with_columns(country=pl.coalesce("country", "inferred")).drop("inferred")
-
-
 def _with_repaired_texts(parties: pl.DataFrame) -> pl.DataFrame:
     """Repair the encoding of descriptions and names. A name that its company's id is made from stays as written."""
     makes_id = pl.col("key").str.contains("^(name|id):")
@@ -127,7 +113,7 @@ def _with_repaired_texts(parties: pl.DataFrame) -> pl.DataFrame:
     return parties.with_columns(name, *(mojibake.repaired(parties[column]) for column in TEXT_FIELDS))
 
 
-def _deals(rows: LedgerTables) -> pl.DataFrame:
+def stated_deals(rows: LedgerTables) -> pl.DataFrame:
     """Return the files' deals, and the first report of each acquisition that a story is sure of."""
     columns = ("acquirer", "target", "date", "series")
     sure = rows["reports"].filter(pl.col("doubts").list.len() == 0, kind=EventKind.ACQUISITION)
@@ -155,18 +141,20 @@ def build_records(rows: LedgerTables) -> Records:
         .with_columns(pl.col("facts").fill_null(0), scheme=pl.col("key").str.extract(r"^([^:]+)"))
         .sort("record")
     )
-    spellings = _spellings(parties)
+    spellings = spellings_of(parties)
 
     def with_record_numbers(frame: pl.DataFrame, *columns: str) -> pl.DataFrame:
-        return frame.with_columns(keys["key"].search_sorted(frame[column]).alias(column) for column in columns)
+        """Replace keys by the numbers of their records, and drop the rows that name no record."""
+        numbers = pl.col(columns).replace_strict(keys["key"], keys["record"], default=None, return_dtype=pl.UInt32)
+        return frame.with_columns(numbers).drop_nulls(columns)
 
     accounts = with_record_numbers(rows["financials"], "company")
     return Records(
         join_lists(table, _domains(parties, spellings), "record"),
         # Vendors often give a group's foreign office, so only a stated country is sure enough to keep records apart.
-        _with_inferred_countries(parties),
+        parties.with_columns(country=pl.coalesce("country", "inferred_country")),
         spellings,
-        with_record_numbers(_deals(rows), "acquirer", "target"),
+        with_record_numbers(stated_deals(rows), "acquirer", "target"),
         with_record_numbers(rows["funding"], "company")
         .filter(precision="day")
         .select("date", "series", record="company"),

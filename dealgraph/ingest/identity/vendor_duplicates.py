@@ -14,14 +14,16 @@ from dealgraph.ingest.identity.histories import cluster_histories
 from dealgraph.ingest.identity.name_columns import has_word_outside
 from dealgraph.ingest.identity.records import Records, Role
 from dealgraph.ingest.identity.short_names import MAX_DORMANT_YEARS
+from dealgraph.ingest.identity.whole_file_evidence import WholeFileEvidence
 
+RENAMINGS = "renamings"  # This names the evidence that has the pairs which may be one company under two ids.
 _ROUNDS_TO_PROVE_RENAMING = 3
 _SHARED_FIRST_LETTERS = 2
 _LETTERS_OF_A_RARE_NAME = 8
-_GROUP_ENDING = rf"( ({'|'.join(sorted(vocabulary.GROUP_WORDS))}))+$"
+GROUP_ENDING = rf"( ({'|'.join(sorted(vocabulary.GROUP_WORDS))}))+$"
 
 
-def join_renamed_ids(records: Records, clusters: Clusters) -> None:
+def join_renamed_ids(records: Records, clusters: Clusters, evidence: WholeFileEvidence) -> None:
     """Join a company that one download lacks to the one that only it has, if their rounds show a renaming.
 
     One round on the same day is enough for similar names. Unlike names need three, which must be all of one's rounds.
@@ -30,6 +32,28 @@ def join_renamed_ids(records: Records, clusters: Clusters) -> None:
     has_vendor_id = records.table["scheme"].str.starts_with("crunchbase")
     rounds = records.rounds.filter(has_vendor_id.gather(records.rounds["record"]))
     rounds = rounds.select("series", "date", root=roots.gather(rounds["record"])).unique()
+    starts = records.spellings.select(
+        root=roots.gather(records.spellings["record"]), start=pl.col("core").str.head(_SHARED_FIRST_LETTERS)
+    )
+    files = records.parties.select("series", root=roots.gather(records.parties["record"]))
+    starts, files = (frame.join(rounds, on="root", how="semi").unique() for frame in (starts, files))
+    hashes = [
+        rounds.select("root", "series", digest=pl.col("date").hash()),
+        starts.select("root", digest=pl.col("start").hash()),
+        files.select("root", digest=pl.col("series").hash()),
+    ]
+    digests = pl.concat(hashes, how="diagonal").group_by("series", record="root").agg(pl.col("digest").sum())
+    pairs = evidence.pairs_across_files(RENAMINGS, digests, lambda: _possible_renamings(rounds, starts, files))
+    clusters.preload([*pairs["record"], *pairs["other"]])
+    for one, other, is_proven in pairs.select("record", "other", "is_proven").iter_rows():
+        if is_proven:
+            clusters.join_despite_ids(one, other, MatchStrength.STRONG)
+        elif clusters.have_similar_names(one, other):
+            clusters.join_despite_ids(one, other, MatchStrength.MEDIUM)
+
+
+def _possible_renamings(rounds: pl.DataFrame, starts: pl.DataFrame, files: pl.DataFrame) -> pl.DataFrame:
+    """Return the pairs of roots that share rounds and no file. Those that their rounds prove to be one come first."""
     in_one_file = pl.col("series").n_unique().over("root") == 1
     alone = rounds.filter(in_one_file).with_columns(days=pl.len().over("root"))
     # Only where a file mostly repeats the companies of another is it odd that one of them is missing there.
@@ -43,21 +67,15 @@ def join_renamed_ids(records: Records, clusters: Clusters) -> None:
     )
     proven = pairs.filter(pl.col("shared") >= _ROUNDS_TO_PROVE_RENAMING, pl.col("shared") == pl.col("days"))
     proven = proven.filter(pl.col("root").is_unique(), pl.col("root_right").is_unique())
-
-    starts = records.spellings.select(
-        root=roots.gather(records.spellings["record"]), start=pl.col("core").str.head(_SHARED_FIRST_LETTERS)
-    ).unique()
     alike = pairs.join(starts, on="root").join(starts, left_on=["root_right", "start"], right_on=["root", "start"])
-    clusters.preload([*alike["root"], *alike["root_right"]])
-    files = records.parties.select("series", root=roots.gather(records.parties["record"]))
-    files = files.filter(pl.col("root").is_in(pl.concat([pairs["root"], pairs["root_right"]]).implode()))
-    files_of = dict(files.unique().group_by("root").agg("series").iter_rows())
-    for one, other in proven.select("root", "root_right").sort(pl.all()).iter_rows():
-        if set(files_of[one]).isdisjoint(files_of[other]):
-            clusters.join_despite_ids(one, other, MatchStrength.STRONG)
-    for one, other in alike.select("root", "root_right").unique().sort(pl.all()).iter_rows():
-        if set(files_of[one]).isdisjoint(files_of[other]) and clusters.have_similar_names(one, other):
-            clusters.join_despite_ids(one, other, MatchStrength.MEDIUM)
+    ranked = pl.concat(
+        frame.select(record="root", other="root_right").unique().sort(pl.all()).with_columns(is_proven=frame is proven)
+        for frame in (proven, alike)
+    )
+    in_same_file = ranked.join(files, left_on="record", right_on="root").join(
+        files, left_on=["other", "series"], right_on=["root", "series"]
+    )
+    return ranked.join(in_same_file, on=["record", "other"], how="anti", maintain_order="left")
 
 
 def join_second_records(records: Records, clusters: Clusters, spellings: pl.DataFrame) -> None:
@@ -72,7 +90,7 @@ def join_second_records(records: Records, clusters: Clusters, spellings: pl.Data
     named = named.join(companies, on="root").with_columns(key="core")
     owners = named.filter(pl.col("established").is_not_null())
     sites = owners.filter(pl.col("tickers").list.len() > 0).with_columns(key="domains").explode("key")
-    groups = owners.with_columns(key=words.str.replace(_GROUP_ENDING, "").str.replace_all(" ", ""))
+    groups = owners.with_columns(key=words.str.replace(GROUP_ENDING, "").str.replace_all(" ", ""))
     groups = groups.filter(pl.col("key").str.len_chars() >= _LETTERS_OF_A_RARE_NAME)
     owners = pl.concat([owners, sites.drop_nulls("key"), groups]).filter(pl.len().over("key") <= MAX_NAMESAKES)
     is_start_up = pl.col("first_role").is_in([Role.FUNDED, Role.TARGET]).fill_null(False)

@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ from dealgraph.workspace.checksums import DamagedFile
 from dealgraph.workspace.folder import Workspace
 
 # Raise it when the same ledger gives another graph than before, so that existing graphs are brought up to date.
-DERIVATION_VERSION = 8
+DERIVATION_VERSION = 9
 # Raise it when the same text gives other spans or reports than before, so that stored stories are tagged again.
 TAGGER_VERSION = 2
 # Raise it when the same file gives other rows than before, so that a file that is given again is read again.
@@ -108,6 +109,10 @@ class Judgement:
     # For `correct`, this says which deal (`on`) and has the new values. For an event, it has its kind and period.
     deal: dict[str, Any] | None = None
 
+    @property
+    def is_on_names(self) -> bool:
+        return self.action in ("merge", "split")
+
 
 @dataclass(frozen=True)
 class Ledger:
@@ -138,11 +143,18 @@ class Ledger:
     def versions(self) -> list[Source]:
         return [version for source in self.sources for version in source.versions]
 
-    @property
+    @cached_property
     def revision(self) -> str:
         """Return a fingerprint that changes whenever the graph's facts may."""
-        versions = sorted((v.name, v.checksum, v.loaded_at, v.tagging, v.kept) for v in self.versions)
-        return fingerprint([DERIVATION_VERSION, versions, [asdict(judgement) for judgement in self.judgements]])
+        return fingerprint([DERIVATION_VERSION, self.series_revisions, [*map(asdict, self.judgements)]])
+
+    @cached_property
+    def series_revisions(self) -> dict[str, str]:
+        """Return for each source's name a text that changes whenever its rows may."""
+        return {
+            source.name: str([(v.name, v.checksum, v.loaded_at, v.tagging, v.kept, v.scope) for v in source.versions])
+            for source in self.sources
+        }
 
     def sources_at(self, location: str) -> list[Source]:
         """Return the sources last loaded from this path or URL, or whose file has moved there."""
@@ -189,6 +201,12 @@ class Ledger:
         """Return the folders whose spans can be used again."""
         tagged = (version for version in self.versions if version.tagging == TAGGER_VERSION)
         return [self.version_folder(version) for version in tagged if self.is_intact(version, "tags.parquet")]
+
+    @property
+    def tag_files(self) -> dict[str, Path]:
+        """Return the file of spans and reports of each tagged version that has rows which count, by its name."""
+        tagged = (version for version in self.versions if version.tagging and version.kept != "")
+        return {version.name: self.version_folder(version) / "tags.parquet" for version in tagged}
 
     def damaged_files(self, version: Source) -> list[Path]:
         expected = [*version.tables, *(("texts", "tags") if version.tagging else ())]
@@ -269,12 +287,17 @@ class Ledger:
         scans = self.scans(version)
         return with_scoped_ids(select_rows(scans, parse_ranges(version.kept)) if version.kept else scans, version.scope)
 
-    def read_tables(self, versions: Sequence[Source]) -> LedgerTables:
-        """Return the rows of these versions that count, each with its `source` and its `origin` in a file."""
-        scans = {table: [schema.to_frame().lazy().with_columns(source=pl.lit(""))] for table, schema in SCHEMAS.items()}
-        for version in versions:
+    def read_tables(self, sources: Sequence[Source]) -> LedgerTables:
+        """Return the rows of these sources that count, in the order of their versions' names.
+
+        Each row gains `source` (its version's name), `series` (its source's name) and `origin` (`source:row`).
+        """
+        no_names = {"source": pl.lit(""), "series": pl.lit("")}
+        scans = {table: [schema.to_frame().lazy().with_columns(**no_names)] for table, schema in SCHEMAS.items()}
+        series = {version.name: source.name for source in sources for version in source.versions}
+        for version in sorted((v for source in sources for v in source.versions), key=lambda version: version.name):
             for table, scan in self.counted_scans(version).items():
-                scans[table].append(scan.with_columns(source=pl.lit(version.name)))
+                scans[table].append(scan.with_columns(source=pl.lit(version.name), series=pl.lit(series[version.name])))
         origins = dict.fromkeys(SCHEMAS, ORIGIN) | {"articles": pl.coalesce(_STORY_FILE_ORIGIN, ORIGIN)}
         return {table: pl.concat(scans[table]).with_columns(origin=origins[table]).collect() for table in SCHEMAS}
 

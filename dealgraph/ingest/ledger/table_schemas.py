@@ -154,6 +154,17 @@ def named_parties(rows: Mapping[str, Frame], *others: str) -> Frame:
     return pl.concat(parts)
 
 
+def names_any(table: str, keys: pl.Series) -> pl.Expr:
+    """Return whether a row of the table names a party with one of these keys."""
+    wanted = keys.implode()
+    return pl.any_horizontal(
+        pl.col(name).list.eval(pl.element().is_in(wanted)).list.any()
+        if SCHEMAS[table][name] == TEXTS
+        else pl.col(name).is_in(wanted)
+        for name in KEY_COLUMNS[table]
+    )
+
+
 def map_keys(table: str, change: Callable[[pl.Expr], pl.Expr]) -> list[pl.Expr]:
     """Return the table's columns of party keys, with `change` applied to each key, those in lists included."""
     return [

@@ -33,19 +33,28 @@ def article_url(url: pl.Expr) -> pl.Expr:
     return pl.when(~url.str.contains(r"(?i)^(https?://)?[^/?#]*/?$")).then(url)
 
 
+def bare_url() -> pl.Expr:
+    """Return the part of an article's URL that its copies share."""
+    url = article_url(pl.col("url")).str.replace(r"(?i)^https?://(www\.)?", "")
+    return url.str.replace_all(_TRACKING_PARAMETER, "").str.replace(r"[/?&]+$", "")
+
+
+def first_copies_first(articles: pl.DataFrame) -> pl.DataFrame:
+    """Sort articles by date, and within a day in an order that no loading changes."""
+    return articles.sort("date", "title", "url", "publisher", "article", "source", "row", nulls_last=True)
+
+
 def with_story_ids(articles: pl.DataFrame) -> pl.DataFrame:
     """Add `story`, which is the URL or id of the first copy. Copies share an id, a URL or their wording."""
-    articles = articles.sort("date", "title", "url", "publisher", "article", "source", "row", nulls_last=True)
-    url = article_url(pl.col("url"))
-    bare_url = url.str.replace(r"(?i)^https?://(www\.)?", "").str.replace_all(_TRACKING_PARAMETER, "")
+    articles = first_copies_first(articles)
     follows_gap = pl.col("date").diff().dt.total_days().over("wording") > _SHORT_TEXT_REPEAT_DAYS
     is_new_notice = (follows_gap & pl.col("wording").str.starts_with(_SHORT_TEXT_MARK)).fill_null(False)
     keys = articles.with_columns(is_new_notice=is_new_notice).select(
         "article",
-        url=bare_url.str.replace(r"[/?&]+$", ""),
+        url=bare_url(),
         wording=pl.format("{} {}", "wording", pl.col("is_new_notice").cum_sum().over("wording")),
     )
-    story_id = pl.coalesce(url.drop_nulls().first().over("article"), "article")
+    story_id = pl.coalesce(article_url(pl.col("url")).drop_nulls().first().over("article"), "article")
     return articles.with_columns(story=story_id.gather(_first_connected_rows(keys)))
 
 

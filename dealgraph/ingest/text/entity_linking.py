@@ -24,15 +24,22 @@ _IS_CONFIDENT = _EVIDENCE.is_in(CONFIDENT)
 _NAME_KEY = "name:" + pl.col("name")
 
 
-def link_spans(rows: LedgerTables, read_batches: Callable[[], Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+def link_spans(
+    rows_about: Callable[[pl.Series], LedgerTables], read_batches: Callable[[], Iterable[pl.DataFrame]]
+) -> Iterator[pl.DataFrame]:
     """Return the spans that name a company, each with its raw `key`.
 
     `read_batches` gives the spans with their `story` and `date`, in batches of whole stories. It is called twice:
-    the first pass learns the names, and the second links them.
+    the first pass learns the names, and the second links them. `rows_about` is as in `with_story_rows`.
     """
+    news_names_by_batch, used_names = [], []
+    for spans in read_batches():
+        news_names_by_batch.append(_news_names(spans))
+        used_names += [spans["core"].unique(), spans["name"].unique().str.to_lowercase()]
+    news_names = pl.concat(news_names_by_batch)
+    rows = rows_about(pl.concat(used_names).unique())
     parties = rows["parties"].filter(~pl.col("tentative")).join(records.fact_counts(rows), on="key", how="left")
     parties = parties.with_columns(since=records.KNOWN_SINCE)
-    news_names = pl.concat(map(_news_names, read_batches()))
     votes = _votes(news_names)
     known_names = _known_names(parties, news_names, votes)
     known_tickers = _known_tickers(parties, news_names)

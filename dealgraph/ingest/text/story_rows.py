@@ -1,54 +1,45 @@
-"""This module reads the ledger's rows, and adds what the stories say: their ids, keywords, mentions and reports."""
+"""This module adds to the ledger's rows what the stories say: their keywords, mentions and reports."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
 
-from dealgraph.errors import DamageError
-from dealgraph.ingest.ledger.manifest import Ledger
 from dealgraph.ingest.ledger.table_schemas import LedgerTables
-from dealgraph.ingest.text import deduplication, entity_linking
+from dealgraph.ingest.text import entity_linking
 from dealgraph.ingest.text.events.ledger_rows import report_rows
 from dealgraph.ingest.text.story_store import TAGS_SCHEMA
 
 _BATCH_STORIES = 2_000
 
 
-def read_ledger_rows(ledger: Ledger) -> LedgerTables:
-    """Return each table over all sources, with what the stories say.
+def with_story_rows(
+    rows: LedgerTables, tag_files: Mapping[str, Path], rows_about: Callable[[pl.Series], LedgerTables]
+) -> LedgerTables:
+    """Add `words` to the articles, and add the parties, mentions and reports of each source's tags.
 
-    Each row gains `source` (its version's name), `origin` (`source:row`) and `series` (its source's name).
+    `rows` must have all tagged sources, with their articles' `story`. `rows_about` takes the cores and symbols that
+    the stories use, and returns at least the files' rows that name a party with such a name or ticker.
     """
-    ledger.require_intact()
-    versions = sorted((version for version in ledger.versions if version.kept != ""), key=attrgetter("name"))
-    tag_files = {
-        version.name: ledger.version_folder(version) / "tags.parquet" for version in versions if version.tagging
-    }
-    series = {version.name: source.name for source in ledger.sources for version in source.earlier}
-    try:
-        rows = _with_story_rows(ledger.read_tables(versions), tag_files)
-    except pl.exceptions.ComputeError as error:  # A file that has no checksum is damaged.
-        raise DamageError(f"A file in {ledger.workspace.ledger} cannot be read: {error}") from error
-    return {table: frame.with_columns(series=pl.col("source").replace(series)) for table, frame in rows.items()}
-
-
-def _with_story_rows(rows: LedgerTables, tag_files: Mapping[str, Path]) -> LedgerTables:
-    """Add `story` and `words` to the articles, and add the parties, mentions and reports of each source's tags."""
-    articles = deduplication.with_story_ids(rows["articles"])
+    articles = rows["articles"]
     if articles["digest"].is_null().all():
         return rows | {"articles": articles.with_columns(words=pl.lit(None, pl.String))}
     copies = _canonical_copies(articles, tag_files)
     ticker_owners = [pl.DataFrame(schema=dict.fromkeys(("story", "name", "owner"), pl.String))]
-    linked_spans = entity_linking.link_spans(rows, partial(_read_spans, copies, tag_files))
+    linked_spans = entity_linking.link_spans(rows_about, partial(_read_spans, copies, tag_files))
     added = entity_linking.to_ledger_rows(_collecting_owners(linked_spans, ticker_owners))
     owners = pl.concat(ticker_owners).group_by("story", "name").min()
     reported = report_rows(copies, owners, added["parties"])
     added |= reported | {"parties": pl.concat([added["parties"], reported["parties"]])}
-    articles = articles.join(copies.select("story", "words"), on="story", how="left", maintain_order="left")
-    return rows | {table: pl.concat([rows[table], frame]) for table, frame in added.items()} | {"articles": articles}
+    words = copies.select("source", "story", "words")
+    articles = articles.join(words, on=["source", "story"], how="left", maintain_order="left")
+    series = articles.select("source", "series").unique()
+    for table, frame in added.items():
+        added[table] = pl.concat(
+            [rows[table], frame.join(series, on="source", maintain_order="left").select(rows[table].columns)]
+        )
+    return rows | added | {"articles": articles}
 
 
 def _collecting_owners(batches: Iterable[pl.DataFrame], owners: list[pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -16,12 +16,12 @@ from support import cli_for, dump, single, wipe
 from dealgraph import DealGraph, DealGraphError
 from dealgraph.graph import schema
 from dealgraph.ingest.facts.graph_tables import build_fact_tables
+from dealgraph.ingest.facts.ledger_rows import read_ledger_rows
 from dealgraph.ingest.ledger import row_ranges
 from dealgraph.ingest.ledger.manifest import Ledger
 from dealgraph.ingest.loading import source_versions
 from dealgraph.ingest.loading.loader import Loader
 from dealgraph.ingest.read_options import ReadOptions
-from dealgraph.ingest.text.story_rows import read_ledger_rows
 from dealgraph.workspace.folder import Workspace
 
 DEALS = "acquirer,target,date,price"

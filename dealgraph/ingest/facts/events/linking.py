@@ -10,7 +10,7 @@ from dealgraph.answer import Row
 from dealgraph.graph.schema import EventKind
 from dealgraph.ingest.facts.events.grouping import Event, FiledDeal, LinkedReport, Party, group_reports
 from dealgraph.ingest.facts.merge_expressions import with_id
-from dealgraph.ingest.identity.companies import LinkedCompanies
+from dealgraph.ingest.identity.company_keys import CompanyKeys
 from dealgraph.ingest.identity.name_columns import first_word
 from dealgraph.ingest.ledger.manifest import Judgement
 from dealgraph.ingest.ledger.table_schemas import LedgerTables
@@ -26,7 +26,7 @@ class LinkedEvents:
     reports: pl.DataFrame
 
 
-def link_events(rows: LedgerTables, identity: LinkedCompanies, judgements: Sequence[Judgement]) -> LinkedEvents:
+def link_events(rows: LedgerTables, keys: CompanyKeys, judgements: Sequence[Judgement]) -> LinkedEvents:
     """Return the events. The result depends only on the rows and the judgements."""
     # On any one day, a withdrawal comes after the deal that it ends.
     reports = rows["reports"].sort(
@@ -35,7 +35,7 @@ def link_events(rows: LedgerTables, identity: LinkedCompanies, judgements: Seque
     reports = with_id(reports, "story", "kind", "acquirer", "target", "sentence").unique("id", maintain_order=True)
     if reports.is_empty():
         return LinkedEvents({}, reports)
-    parties = _parties(identity, reports, rows)
+    parties = _parties(keys, reports, rows)
     events = group_reports(_linked_reports(reports, parties, judgements), _filed_deals(rows["deals"], parties))
     ids = reports["id"].to_list()
     return LinkedEvents({ids[event.reports[0].number]: event for event in events}, reports)
@@ -52,16 +52,11 @@ def judged_as(event: Event, reports: pl.DataFrame) -> tuple[list[str], list[str]
     )
 
 
-def _parties(identity: LinkedCompanies, reports: pl.DataFrame, rows: LedgerTables) -> dict[str, Party]:
+def _parties(keys: CompanyKeys, reports: pl.DataFrame, rows: LedgerTables) -> dict[str, Party]:
     """Return, by key, the reports' parties, the records that may be one of them, and their partners in deals."""
-    stated = identity.records.parties
-    spellings = identity.records.spellings.join(stated.select("record", text="name").unique(), on=["record", "text"])
-    records = identity.members.select("record", "key", "root")
-    records = records.join(spellings.group_by("record").agg(pl.min("words")), on="record")
-    in_files = stated.filter(~pl.col("source").is_in(rows["articles"]["source"].unique().implode()))["record"]
-    records = records.with_columns(
-        first_word=first_word(pl.col("words")), is_filed=pl.col("record").is_in(in_files.implode()).any().over("root")
-    )
+    records = keys.table.select("key", "words", "in_files", root=pl.col("cluster_id").hash()).drop_nulls("words")
+    in_files = records.filter("in_files")["root"].implode()
+    records = records.with_columns(first_word=first_word(pl.col("words")), is_filed=pl.col("root").is_in(in_files))
     named = records.filter(pl.col("key").is_in(pl.concat([reports["acquirer"], reports["target"]]).implode()))
     is_near = pl.any_horizontal(pl.col(name).is_in(named[name].implode()) for name in ("root", "first_word"))
     deals = rows["deals"].filter(

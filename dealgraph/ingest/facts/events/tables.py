@@ -6,7 +6,7 @@ from dealgraph.answer import Row
 from dealgraph.graph.schema import EVENT, PARTY_TO, EventKind, GraphTables
 from dealgraph.ingest.facts.events.grouping import Event, LinkedReport, outcome_of
 from dealgraph.ingest.facts.events.linking import LinkedEvents
-from dealgraph.ingest.identity.companies import LinkedCompanies
+from dealgraph.ingest.identity.company_keys import CompanyKeys
 from dealgraph.ingest.ledger.table_schemas import LedgerTables, cast_to_schema
 
 _ROLES = ("acquirer", "target")
@@ -42,7 +42,7 @@ def reported_facts(events: LinkedEvents) -> LedgerTables:
     }
 
 
-def event_tables(events: LinkedEvents, identity: LinkedCompanies, companies: pl.DataFrame) -> GraphTables:
+def event_tables(events: LinkedEvents, keys: CompanyKeys, companies: pl.LazyFrame) -> GraphTables:
     """Return a node for each event, and a link from each of its parties that is a company."""
     stories = events.reports.select("sentence", "origin", "written").to_dicts()
     columns = {name: kind for name, kind in EVENT.columns.items() if name not in ("acquirer_id", "target_id")}
@@ -50,9 +50,9 @@ def event_tables(events: LinkedEvents, identity: LinkedCompanies, companies: pl.
     nodes = pl.DataFrame(rows, columns)
     links = []
     for role in _ROLES:
-        parties = identity.replace_keys(nodes.select("id", "date", company=role), "company")
+        parties = keys.replace_keys(nodes.select("id", "date", company=role), "company")
         links.append(parties.select(start="company", end="id", role=pl.lit(role)))
-        named = parties.join(companies.select("name", company="id"), on="company")
+        named = parties.lazy().join(companies.select("name", company="id"), on="company").collect()
         nodes = nodes.join(named.select("id", "name", pl.col("company").alias(f"{role}_id")), on="id", how="left")
         as_written = pl.col(role).str.strip_prefix("name:")
         nodes = nodes.with_columns(pl.coalesce("name", as_written).alias(role)).drop("name")
