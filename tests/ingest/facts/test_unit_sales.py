@@ -12,12 +12,13 @@ from dealgraph.ingest.facts.unit_sales import unit_sale_notes, with_unit_sales
 from dealgraph.ingest.judgements import JudgementBatch, checked_correction
 
 DAY = date(2010, 6, 15)
-COLUMNS = {"company": pl.String, "stake_known": pl.Date}  # The tables have these before they are written.
 
 
 def accounts(years, currency="USD"):
-    row = {"company": "Brio", "revenue": 10e9, "currency": currency}
-    return [(schema.FINANCIALS, row | {"fiscal_year": year, "date": date(year + 1, 3, 31)}) for year in years]
+    row = {"revenue": 10e9, "currency": currency}
+    nodes = [row | {"id": f"{year}", "fiscal_year": year, "date": date(year + 1, 3, 31)} for year in years]
+    links = [(schema.REPORTED, {"start": "Brio", "end": node["id"]}) for node in nodes]
+    return [(schema.FINANCIALS, node) for node in nodes] + links
 
 
 def stories(company, first):
@@ -34,7 +35,7 @@ def verdict(facts, **terms):
     """Return False for the whole of Brio, True for a unit, or the later day from which it is known to be a unit."""
     facts = [(schema.ACQUIRED, {"start": "Arvo", "end": "Brio", "date": DAY, "currency": "USD"} | terms), *facts]
     tables = {
-        element: pl.DataFrame([row for kind, row in facts if kind is element], element.columns | COLUMNS)
+        element: pl.DataFrame([row for kind, row in facts if kind is element], element.columns).lazy()
         for element in schema.FACTS
     }
     deal = with_unit_sales(tables).row(0, named=True)
