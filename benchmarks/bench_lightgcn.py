@@ -1,6 +1,7 @@
 """This times LightGCN against torch_geometric's, with the same start, batches, steps and optimiser, and so one loss.
 
 The peer runs with its edge list, as its own example does, and with a sparse matrix normalised once, its fastest way.
+Both are on the GPU if there is one. Each ends by copying its result to the host, so all its work is in its time.
 """
 
 import warnings
@@ -28,23 +29,21 @@ def ours(links, settings):
 def geometric(links, settings, sparse=False):
     from torch_geometric.nn import LightGCN
 
-    model = LightGCN(links.nodes, training.DIMENSIONS, training.LAYERS, normalize=not sparse)
-    model.embedding.weight.data = training.initial_embeddings(links.nodes, settings)
-    a = links.normalised()
+    device = training.best_device()
+    with device:
+        model = LightGCN(links.nodes, training.DIMENSIONS, training.LAYERS, normalize=not sparse)
+    model.embedding.weight.data = training.initial_embeddings(links.nodes, settings, device)
+    edges, values = links.normalised(device)
     if sparse:
         warnings.simplefilter("ignore")
-        edges = torch.sparse_csr_tensor(
-            a.indptr.astype(np.int64), a.indices.astype(np.int64), a.data.astype("f"), a.shape
-        )
-    else:
-        edges = torch.from_numpy(np.stack(a.nonzero())).long()
+        edges = torch.sparse_coo_tensor(edges, values, (links.nodes, links.nodes), is_coalesced=True).to_sparse_csr()
     optimiser = torch.optim.Adam(model.parameters(), lr=settings.rate, fused=True)
-    for batch in map(torch.from_numpy, training.sample_batches(links, settings)):
-        held, other = model(edges, torch.cat([batch[[0, 1]], batch[[0, 2]]], dim=1)).chunk(2)
+    for batch in training.sample_batches(links, settings, device):
+        held, other = model(edges, torch.cat([batch[:2], batch[::2]], dim=1)).chunk(2)
         optimiser.zero_grad()
         model.recommendation_loss(held, other, node_id=batch.ravel(), lambda_reg=settings.l2).backward()
         optimiser.step()
-    return model.get_embedding(edges).detach().numpy()
+    return model.get_embedding(edges).detach().cpu().numpy()
 
 
 def geometric_sparse(links, settings):
@@ -57,13 +56,16 @@ def measure(implementation, firms, steps):
     (seconds, final), peak = with_peak(
         lambda: timed(lambda: implementation(links, training.TrainingSettings(steps=steps)))
     )
-    firm, held, other = final[next(training.sample_batches(links, training.TrainingSettings(seed=1)))]
+    batch = next(training.sample_batches(links, training.TrainingSettings(seed=1), torch.device("cpu")))
+    firm, held, other = final[batch.numpy()]
     return seconds, peak, float(np.logaddexp(0, (firm * (other - held)).sum(axis=1)).mean())
 
 
 if __name__ == "__main__":
     rows = []
-    for firms, steps in ((0, training.TrainingSettings().steps), (32_650, 15)):
+    device, all_steps = training.best_device(), training.TrainingSettings().steps
+    on_gpu = ((0, all_steps), (32_650, all_steps), (326_500, all_steps))
+    for firms, steps in on_gpu if device.type == "cuda" else ((0, all_steps), (32_650, 15)):
         seconds, peak, loss = apart(measure, ours, firms, steps)
         for peer in (geometric, geometric_sparse):
             their_seconds, their_peak, their_loss = apart(measure, peer, firms, steps)
@@ -71,4 +73,4 @@ if __name__ == "__main__":
             times = {"ours s": seconds, "peer s": their_seconds, "faster": their_seconds / seconds}
             rest = {"ours loss": loss, "peer loss": their_loss, "ours MB": peak, "peer MB": their_peak}
             rows.append({"firms": str(firms or "study"), "steps": steps, "peer": peer.__name__, **times, **rest})
-    report("LightGCN training", rows)
+    report(f"LightGCN training, on {torch.cuda.get_device_name() if device.type == 'cuda' else 'the CPU'}", rows)

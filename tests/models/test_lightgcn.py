@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,14 +10,32 @@ import torch
 from scipy.sparse import csr_array
 
 from dealgraph.models.array_types import normalise_rows
-from dealgraph.models.lightgcn import inner_product_search, training
+from dealgraph.models.lightgcn import inner_product_search, sparse_matrix, training
 from dealgraph.models.lightgcn.embeddings import SCORINGS, LightGCN
+from dealgraph.models.lightgcn.propagation import Propagation
+from dealgraph.models.lightgcn.sparse_matrix import SparseMatrix
+
+CPU, META = torch.device("cpu"), torch.device("meta")
 
 
-def test_training_equals_the_textbook_model_under_autograd():
+def random_graph(density, deals):
+    """Return a graph of 30 firms and 12 technologies. A deal may repeat another, or be with the firm itself."""
     random = np.random.default_rng(0)
-    sources, targets = np.nonzero(random.random((30, 12)) < 0.2)
-    links = training.TrainingGraph(42, sources, 30 + targets, np.full(len(sources), 30), np.full(len(sources), 42))
+    holders, held = np.nonzero(random.random((30, 12)) < density)
+    buyers, bought = random.integers(30, size=(2, deals))
+    low, high = (np.repeat(bounds, [len(holders), deals]) for bounds in ((30, 0), (42, 30)))
+    return training.TrainingGraph(42, np.append(holders, buyers), np.append(30 + held, bought), low, high)
+
+
+@pytest.mark.parametrize("as_on_gpu", [False, True])
+@pytest.mark.parametrize(("density", "deals"), [(0.03, 0), (0.2, 0), (0.2, 40), (1, 0)])
+def test_training_equals_the_textbook_model_under_autograd(monkeypatch, density, deals, as_on_gpu):
+    monkeypatch.setattr(training, "best_device", lambda: CPU)
+    monkeypatch.setattr(training, "_LINKS_AT_ONCE_ON_CPU", 16)
+    monkeypatch.setattr(sparse_matrix, "_ROWS_AT_ONCE_ON_CPU", 7)
+    for module in (training, sparse_matrix):
+        monkeypatch.setattr(module, "is_on_cpu", lambda _: not as_on_gpu)
+    links = random_graph(density, deals)
     settings = training.TrainingSettings(steps=8, l2=0.01)
 
     a = torch.zeros(42, 42)
@@ -24,15 +43,48 @@ def test_training_equals_the_textbook_model_under_autograd():
     scale = a.sum(1).clamp(min=1) ** -0.5
     a = scale[:, None] * a * scale
     mean_of_layers = sum(torch.linalg.matrix_power(a, layer) for layer in range(4)) / 4
-    embeddings = training.initial_embeddings(42, settings).requires_grad_()
+    embeddings = training.initial_embeddings(42, settings, CPU).requires_grad_()
     optimiser = torch.optim.Adam([embeddings], lr=settings.rate)
-    for batch in training.sample_batches(links, settings):
-        firm, held, other = (mean_of_layers @ embeddings)[torch.from_numpy(batch)]
+    for batch in training.sample_batches(links, settings, CPU):
+        firm, held, other = (mean_of_layers @ embeddings)[batch]
         loss = -torch.nn.functional.logsigmoid((firm * (held - other)).sum(1)).mean()
         optimiser.zero_grad()
-        (loss + settings.l2 * embeddings[torch.from_numpy(batch)].square().sum() / batch.shape[1]).backward()
+        (loss + settings.l2 * embeddings[batch].square().sum() / batch.shape[1]).backward()
         optimiser.step()
     assert training.train(links, settings) == pytest.approx((mean_of_layers @ embeddings).detach().numpy(), abs=2e-3)
+
+
+def test_batches_draw_every_link_alike_with_negative_samples_of_its_kind():
+    graph = random_graph(0.2, 0)
+    graph = replace(graph, low=graph.sources, high=graph.sources + 3)
+    batches = training.sample_batches(graph, training.TrainingSettings(steps=500), CPU)
+    sources, targets, negatives = torch.cat(list(batches), dim=1).numpy()
+    cells, draws = np.unique(42 * sources + targets, return_counts=True)
+    assert np.array_equal(cells, 42 * graph.sources + graph.targets)
+    assert draws == pytest.approx(1_000, rel=0.15)
+    assert np.bincount(negatives - sources) == pytest.approx([len(sources) / 3] * 3, rel=0.05)
+
+
+def test_a_step_neither_reads_from_the_device_nor_mixes_in_the_hosts_arrays(monkeypatch):
+    """Tensors on the meta device have no values, so any read fails, as does any result whose shape depends on them."""
+
+    def sparse_addmm(plus, matrix, dense, beta, out):  # the meta device lacks this one operation
+        assert matrix.device == META
+        return out.copy_(beta * plus + torch.empty(matrix.shape, device=META) @ dense)
+
+    def on_meta(part):
+        if isinstance(part, SparseMatrix):
+            return SparseMatrix(part.starts.to(META), part.columns.to(META), part.values.to(META), part.shape)
+        return part.to(META)
+
+    graph, settings = random_graph(0.2, 40), training.TrainingSettings()
+    propagation = Propagation(*map(on_meta, vars(Propagation.from_adjacency(*graph.normalised(CPU), 42)).values()))
+    trainer = training._Trainer(propagation, torch.empty(42, training.DIMENSIONS, device=META), settings)
+    # Torch refuses fused Adam on this device, though it has the operation.
+    monkeypatch.setattr(sys.modules[torch.optim.Adam.__module__], "_device_dtype_check_for_fused", lambda _: None)
+    monkeypatch.setattr(torch, "addmm", sparse_addmm)
+    trainer.step(training._draw_batch(torch.empty(99, 4, dtype=torch.int64, device=META), 64, torch.Generator()))
+    assert trainer.optimiser.state[trainer.embeddings]["exp_avg"].device == META
 
 
 @pytest.fixture(scope="module")

@@ -1,19 +1,20 @@
-"""This module trains LightGCN's embeddings, on a GPU where torch sees one."""
+"""This module trains LightGCN's embeddings, on a GPU where torch sees one.
 
-import warnings
+A step runs wholly on the device. It copies nothing to or from the host, and so never waits for a GPU.
+"""
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import torch
-from scipy.sparse import csr_array, diags_array
 from torch import Tensor
 
 from dealgraph.models.array_types import Indices, Singles
+from dealgraph.models.lightgcn.propagation import LAYERS, Propagation
+from dealgraph.models.lightgcn.sparse_matrix import SparseMatrix, is_on_cpu
 
-LAYERS = 3
 DIMENSIONS = 64
-_LINKS_AT_ONCE = 2_048  # few enough that their embeddings stay in the processor's cache
+_LINKS_AT_ONCE_ON_CPU = 2_048  # few enough that their embeddings stay in the processor's cache
 
 
 @dataclass(frozen=True)
@@ -37,78 +38,96 @@ class TrainingGraph:
     low: Indices
     high: Indices
 
-    def normalised(self) -> csr_array:
-        """Return A, the undirected adjacency matrix with symmetric normalisation."""
-        ends = (np.concatenate([self.sources, self.targets]), np.concatenate([self.targets, self.sources]))
-        adjacency = csr_array((np.ones(len(ends[0]), bool), ends), shape=(self.nodes,) * 2).astype(np.float32)
-        scale = diags_array(np.maximum(adjacency.sum(axis=1), 1) ** -0.5)
-        return csr_array(scale @ adjacency @ scale).sorted_indices()
+    def normalised(self, device: torch.device) -> tuple[Tensor, Tensor]:
+        """Return the sorted rows and columns, and the values, of A: the undirected, symmetrically normalised graph."""
+        sources, targets = (torch.as_tensor(ends, device=device).long() for ends in (self.sources, self.targets))
+        cells = torch.cat([sources * self.nodes + targets, targets * self.nodes + sources]).sort().values
+        cells = cells.unique_consecutive()
+        rows = cells // self.nodes
+        columns = cells - rows * self.nodes
+        scale = torch.bincount(rows, minlength=self.nodes).float().rsqrt()
+        return torch.stack([rows, columns]), scale[rows] * scale[columns]
 
 
-def sample_batches(graph: TrainingGraph, settings: TrainingSettings) -> Iterator[Indices]:
+def best_device() -> torch.device:
+    """Return the GPU if torch sees one, and else the CPU."""
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def sample_batches(graph: TrainingGraph, settings: TrainingSettings, device: torch.device) -> Iterator[Tensor]:
     """Yield each step's batch as three rows: the sources, the targets and the negative samples.
 
-    NumPy draws them, so that a seed means the same on any device.
+    The device draws them, so a seed gives other batches on a GPU than on the CPU.
     """
-    random = np.random.default_rng(settings.seed)
+    random = torch.Generator(device).manual_seed(settings.seed)
+    columns = (graph.sources, graph.targets, graph.low, graph.high - graph.low)
+    links = torch.stack([torch.as_tensor(column, device=device).long() for column in columns], dim=1)
     for _ in range(settings.steps):
-        chosen = np.sort(random.integers(len(graph.sources), size=min(settings.batch, 2 * len(graph.sources))))
-        negatives = random.integers(graph.low[chosen], graph.high[chosen])
-        yield np.stack([graph.sources[chosen], graph.targets[chosen], negatives])
+        yield _draw_batch(links, min(settings.batch, 2 * len(links)), random)
 
 
-def initial_embeddings(nodes: int, settings: TrainingSettings) -> Tensor:
-    return 0.1 * torch.randn(nodes, DIMENSIONS, generator=torch.Generator().manual_seed(settings.seed))
+def _draw_batch(links: Tensor, size: int, random: torch.Generator) -> Tensor:
+    """Draw from the rows of `links`. Each has a source, a target, the first negative sample and how many there are."""
+    for_links, for_negatives = torch.randint(2**62, (2, size), generator=random, device=links.device)
+    sources, targets, low, choices = links.index_select(0, for_links % len(links)).T
+    return torch.stack([sources, targets, low + for_negatives % choices])
 
 
-def _csr(starts: Tensor, columns: Tensor, values: Tensor, nodes: int) -> Tensor:
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # that sparse tensors are in beta
-        return torch.sparse_csr_tensor(starts, columns, values, (nodes, nodes), check_invariants=False)
+def initial_embeddings(nodes: int, settings: TrainingSettings, device: torch.device) -> Tensor:
+    """Return E[0] before training."""
+    random = torch.Generator(device).manual_seed(settings.seed)
+    return 0.1 * torch.randn(nodes, DIMENSIONS, generator=random, device=device)
 
 
-def _layer_sum(adjacency: Tensor, embeddings: Tensor, buffers: list[Tensor]) -> Tensor:
-    """Return the sum of the layers by Horner's rule, E + A(E + A(E + A E)), in buffers that are reused."""
-    total = embeddings
-    for layer in range(LAYERS):
-        total = torch.addmm(embeddings, adjacency, total, out=buffers[layer % 2])
-    return total
+def _gradient(sums: Tensor, batch: Tensor, out: Tensor) -> Tensor:
+    """Return the gradient of the mean BPR loss in the sums of the layers, by one sparse product, not six scatters."""
+    margins = []
+    for part in batch.split(_LINKS_AT_ONCE_ON_CPU if is_on_cpu(batch) else batch.shape[1], dim=1):
+        source, target, negative = (sums.index_select(0, nodes) for nodes in part)
+        margins.append(negative.sub_(target).mul_(source).sum(1))
+    to_means = (LAYERS + 1) ** -2  # turns a product of two sums of layers into the product of their means
+    weight = torch.cat(margins).mul_(to_means).sigmoid_().mul_(to_means / batch.shape[1])
+    sources, targets, negatives = batch.int()
+    rows, order = torch.cat([sources, sources, targets, negatives]).sort(stable=True)
+    columns = torch.cat([targets, negatives, sources, sources]).index_select(0, order)
+    values = torch.cat([-weight, weight] * 2).index_select(0, order)
+    return SparseMatrix.from_entries(rows, columns, values, (len(sums), len(sums))).multiply(sums, out)
 
 
-def _gradient(final: Tensor, batch: Indices, out: Tensor) -> Tensor:
-    """Return the gradient of the summed BPR loss in the final embeddings, by one sparse product, not six scatters."""
-    weights = []
-    for part in torch.split(torch.from_numpy(batch).to(final.device), _LINKS_AT_ONCE, dim=1):
-        source, target, negative = (final.index_select(0, nodes) for nodes in part)
-        weights.append(torch.sigmoid(negative.sub_(target).mul_(source).sum(1)))
-    weight = torch.cat(weights)
-    values = torch.cat([-weight, weight]).repeat(2)
-    sources, others = np.tile(batch[0], 2), batch[1:].ravel()
-    rows, columns = np.concatenate([sources, others]), np.concatenate([others, sources])
-    # Transposing a matrix with one entry a row is a counting sort of the entries by `rows`.
-    order = csr_array((np.ones(len(rows), bool), rows, np.arange(len(rows) + 1)), shape=(len(rows), len(final))).tocsc()
-    parts = (order.indptr, columns[order.indices], order.indices)
-    starts, cells, entries = (torch.from_numpy(part.astype(np.int32)).to(final.device) for part in parts)
-    return torch.mm(_csr(starts, cells, values.index_select(0, entries), len(final)), final, out=out)
+class _Trainer:
+    """This holds E[0], in the order of the propagation's rows, with its optimiser and two arrays that steps reuse."""
+
+    def __init__(self, propagation: Propagation, initial: Tensor, settings: TrainingSettings) -> None:
+        self.propagation = propagation
+        self.l2 = settings.l2
+        self.embeddings = torch.empty_like(initial).index_copy_(0, propagation.row_of_node, initial)
+        self.optimiser = torch.optim.Adam([self.embeddings], lr=settings.rate, fused=True)
+        self.sums, self.gradient = torch.zeros_like(initial), torch.zeros_like(initial)
+
+    def step(self, batch: Tensor) -> None:
+        """Take a step. The layers are linear and A is symmetric, so the backward pass is the forward one again."""
+        rows = self.propagation.row_of_node.index_select(0, batch.ravel())
+        self.propagation.add_layers(self.embeddings, self.sums)
+        _gradient(self.sums, rows.view_as(batch), self.gradient)
+        self.propagation.add_layers(self.gradient, self.gradient)
+        uses = self.sums.new_zeros(len(self.sums)).index_add_(0, rows, self.sums.new_ones(len(rows)))
+        self.embeddings.grad = self.gradient.addcmul_(
+            self.embeddings, uses[:, None], value=2 * self.l2 / batch.shape[1]
+        )
+        self.optimiser.step()
+
+    def final_embeddings(self) -> Tensor:
+        """Return the mean of the layers, in the order of the nodes."""
+        sums = self.propagation.add_layers(self.embeddings, self.sums)
+        return sums.index_select(0, self.propagation.row_of_node).div_(LAYERS + 1)
 
 
 @torch.no_grad()
 def train(graph: TrainingGraph, settings: TrainingSettings) -> Singles:
-    """Return the final embedding of every node.
-
-    The layers are linear and A is symmetric, so the backward pass is the forward one, applied to the gradient.
-    """
-    device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    matrix = graph.normalised()
-    parts = (matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data.astype(np.float32))
-    starts, columns, values = (torch.from_numpy(part).to(device) for part in parts)
-    adjacency = _csr(starts, columns, values, graph.nodes)
-    embeddings = initial_embeddings(graph.nodes, settings).to(device)
-    optimiser = torch.optim.Adam([embeddings], lr=settings.rate, fused=True)
-    scratch, *buffers = (torch.empty_like(embeddings) for _ in range(3))
-    for batch in sample_batches(graph, settings):
-        final = _layer_sum(adjacency, embeddings, buffers).div_(LAYERS + 1)
-        gradient = _layer_sum(adjacency, _gradient(final, batch, scratch), buffers).div_((LAYERS + 1) * batch.shape[1])
-        uses = torch.from_numpy(np.bincount(batch.ravel(), minlength=graph.nodes)).to(device, torch.float32)
-        embeddings.grad = gradient.addcmul_(embeddings, uses[:, None], value=2 * settings.l2 / batch.shape[1])
-        optimiser.step()
-    return _layer_sum(adjacency, embeddings, buffers).div_(LAYERS + 1).cpu().numpy()
+    """Return the final embedding of every node."""
+    device = best_device()
+    propagation = Propagation.from_adjacency(*graph.normalised(device), graph.nodes)
+    trainer = _Trainer(propagation, initial_embeddings(graph.nodes, settings, device), settings)
+    for batch in sample_batches(graph, settings, device):
+        trainer.step(batch)
+    return trainer.final_embeddings().cpu().numpy()
