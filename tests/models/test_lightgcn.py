@@ -117,8 +117,32 @@ def test_top_lists_are_the_best_partners_that_are_allowed(chain, scoring, as_acq
         assert set(top.partner[top.firm == firm]) <= set(others[allowed])
 
 
+@pytest.fixture
+def compared(monkeypatch):
+    """Return a list that gets the size of each block of products that the search forms."""
+    compared = []
+    insert_block = inner_product_search._insert_block
+    monkeypatch.setattr(
+        inner_product_search, "_insert_block", lambda *given: compared.append(given[4].size) or insert_block(*given)
+    )
+    return compared
+
+
+@pytest.mark.parametrize("lowest", [-1, 0])
+def test_items_too_short_to_matter_are_passed_over_and_the_lists_stay_exact(compared, lowest):
+    random = np.random.default_rng(0)
+    # Whole numbers make the products exact, and many of them equal.
+    queries = random.integers(-3, 4, (700, 4)).astype(np.float32)
+    items = (random.integers(lowest, 2, (5_000, 4)) * random.geometric(0.3, (5_000, 1))).astype(np.float32)
+    barred = random.random((700, 5_000)) < 0.1
+    products = np.where(barred, -np.inf, queries @ items.T)
+    partners, _ = inner_product_search.top_items(queries, items, 5, csr_array(barred))
+    assert np.array_equal(partners, np.argsort(-products, axis=1, kind="stable")[:, :5])
+    assert sum(compared) < 0.5 * products.size
+
+
 @pytest.mark.parametrize("lengths_vary", [True, False])
-def test_among_very_many_firms_the_search_compares_a_few_and_finds_nearly_all(monkeypatch, lengths_vary):
+def test_among_very_many_firms_the_search_compares_a_few_and_finds_nearly_all(monkeypatch, compared, lengths_vary):
     random = np.random.default_rng(0)
     trades = random.normal(size=(200, 16))
     queries, items = (
@@ -128,11 +152,6 @@ def test_among_very_many_firms_the_search_compares_a_few_and_finds_nearly_all(mo
     products = queries @ items.T
     barred = products == products.max(axis=1, keepdims=True)
     exact = np.argsort(-np.where(barred, -np.inf, products), axis=1)[:, :5]
-    compared = []
-    insert_block = inner_product_search._insert_block
-    monkeypatch.setattr(
-        inner_product_search, "_insert_block", lambda *given: compared.append(given[4].size) or insert_block(*given)
-    )
     monkeypatch.setattr(inner_product_search, "EXACT_PAIRS", 0)
     monkeypatch.setattr(inner_product_search, "FEWEST_COMPARED", 2_000)
     partners, scores = inner_product_search.top_items(queries, items, 5, csr_array(barred))

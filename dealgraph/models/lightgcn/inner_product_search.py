@@ -1,6 +1,7 @@
 """This module finds the largest dot products of many query vectors with many item vectors.
 
-Up to `EXACT_PAIRS`, every product is formed. Past that, each query is compared only with the longest items, and
+Items are taken from the longest down, and a query stops where they are too short to beat its list.
+Up to `EXACT_PAIRS`, nothing else is left out. Past that, each query is compared only with the longest items, and
 with the clusters of like direction that lie nearest to it. Time then grows with the queries, not their square.
 """
 
@@ -10,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from dealgraph.models.array_types import Floats, Indices, Singles, normalise_rows
+from dealgraph.models.array_types import Floats, Indices, Singles, batch_slices, normalise_rows
 from dealgraph.models.numba_kernels import kernel, run_on_all_cores
 from dealgraph.models.top_k import empty_lists, insert
 
@@ -18,6 +19,8 @@ EXACT_PAIRS = 6_000_000_000
 FEWEST_COMPARED = 20_000  # items, for each query
 _QUERIES_AT_ONCE = 4_096
 _ITEMS_AT_ONCE = 256
+_PRODUCTS_AT_ONCE = 150_000  # few enough to stay in a core's cache
+_ROUNDING_MARGIN = 1.0001
 _CLUSTERS = 1_000
 _K_MEANS_ROUNDS = 3
 
@@ -34,7 +37,7 @@ def top_items(queries: Singles, items: Singles, count: int, barred: csr_array) -
         rest = np.argsort(-lengths, kind="stable")[compared // 2 :]
         centres, cluster[rest] = _k_means(normalise_rows(items[rest]))
         cluster[rest] += 1
-    order = np.argsort(cluster, kind="stable")
+    order = np.lexsort((-lengths, cluster))
     starts = np.searchsorted(cluster[order], np.arange(len(centres) + 2))
     centres = centres * np.maximum.reduceat(lengths[order], starts[:-1])[1:, None]
     probes = min(compared // 2 * len(centres) // max(len(items) - compared // 2, 1) + 1, len(centres))
@@ -42,16 +45,26 @@ def top_items(queries: Singles, items: Singles, count: int, barred: csr_array) -
     barred = barred.sorted_indices()
     bars = barred.indptr.astype(np.int64), barred.indices.astype(np.int64)
 
+    query_lengths = _ROUNDING_MARGIN * np.linalg.norm(queries, axis=1)
+
+    def compare(asked: Indices, first: int, end: int) -> None:
+        """Compare these queries with the items of one cluster."""
+        vectors = queries[asked]
+        for low in range(first, end, _ITEMS_AT_ONCE):
+            part = slice(low, min(low + _ITEMS_AT_ONCE, end))
+            can_gain = query_lengths[asked] * lengths[order[low]] >= scores[asked, -1]
+            if not can_gain.all():
+                asked, vectors = asked[can_gain], vectors[can_gain]
+            for batch in batch_slices(len(asked), _PRODUCTS_AT_ONCE // (part.stop - low)):
+                _insert_block(asked[batch], bars, partners, scores, vectors[batch] @ items[part].T, order[part])
+
     def search(share: int, shares: int) -> None:
         for first in range(share * _QUERIES_AT_ONCE, len(queries), shares * _QUERIES_AT_ONCE):
             rows = np.arange(first, min(first + _QUERIES_AT_ONCE, len(queries)))
             estimates = centres @ queries[rows].T
             probed = estimates >= np.partition(estimates, -probes, axis=0)[-probes] if probes else []
             for number, asked in enumerate([rows, *(rows[probing] for probing in probed)]):
-                vectors = queries[asked]
-                for low in range(starts[number], starts[number + 1], _ITEMS_AT_ONCE):
-                    part = slice(low, min(low + _ITEMS_AT_ONCE, starts[number + 1]))
-                    _insert_block(asked, bars, partners, scores, vectors @ items[part].T, order[part])
+                compare(asked, starts[number], starts[number + 1])
 
     with threadpool_limits(1):
         run_on_all_cores(search)

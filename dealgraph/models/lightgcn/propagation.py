@@ -85,6 +85,6 @@ def _gram_entries(rows: Tensor, columns: Tensor, values: Tensor, size: int) -> t
     first, offset = (padded_rows[nearby + _MOST_OUTER_LINKS] == rows[:, None]).nonzero().T
     second = nearby[first, offset]
     cells, order = (columns[first] * size + columns[second]).sort(stable=True)
-    cells, cell_of_pair = cells.unique_consecutive(return_inverse=True)
+    cells, cell_of_pair = torch.unique_consecutive(cells, return_inverse=True)
     sums = values.new_zeros(len(cells)).index_add_(0, cell_of_pair, (values[first] * values[second])[order])
     return cells // size, cells % size, sums

@@ -42,7 +42,7 @@ class TrainingGraph:
         """Return the sorted rows and columns, and the values, of A: the undirected, symmetrically normalised graph."""
         sources, targets = (torch.as_tensor(ends, device=device).long() for ends in (self.sources, self.targets))
         cells = torch.cat([sources * self.nodes + targets, targets * self.nodes + sources]).sort().values
-        cells = cells.unique_consecutive()
+        cells = torch.unique_consecutive(cells)
         rows = cells // self.nodes
         columns = cells - rows * self.nodes
         scale = torch.bincount(rows, minlength=self.nodes).float().rsqrt()
@@ -82,7 +82,7 @@ def initial_embeddings(nodes: int, settings: TrainingSettings, device: torch.dev
 def _gradient(sums: Tensor, batch: Tensor, out: Tensor) -> Tensor:
     """Return the gradient of the mean BPR loss in the sums of the layers, by one sparse product, not six scatters."""
     margins = []
-    for part in batch.split(_LINKS_AT_ONCE_ON_CPU if is_on_cpu(batch) else batch.shape[1], dim=1):
+    for part in torch.split(batch, _LINKS_AT_ONCE_ON_CPU if is_on_cpu(batch) else batch.shape[1], dim=1):
         source, target, negative = (sums.index_select(0, nodes) for nodes in part)
         margins.append(negative.sub_(target).mul_(source).sum(1))
     to_means = (LAYERS + 1) ** -2  # turns a product of two sums of layers into the product of their means
