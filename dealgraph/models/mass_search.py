@@ -24,7 +24,7 @@ from dealgraph.models.top_k import keep_best, move_best_to_front
 _ROUNDING_MARGIN = 1 - 1e-9  # on the needed overlap, so that a candidate that ties is still scored
 # The rest change only the speed.
 _SKIPPED_PART = 0.5  # with more, so many holders could still reach the overlap that their sums cost more than is saved
-_LEAST_SAVING = 4  # entries that skipping must save, in portfolios of the block's mean length for each rank
+_LEAST_SAVING = 16  # entries that skipping must save, in portfolios of the block's mean length for each rank
 _LEAST_HOLDERS_PER_TERM = 30  # with fewer, choosing the terms to skip costs more than it saves
 _PIVOT_STEP = 1.1  # the bisection stops within this factor of its answer
 
@@ -83,11 +83,8 @@ def search(formula: Formula, index: HolderIndex, queries: Queries, share: int, s
         np.empty(technologies, np.uint32),
     )
     found = _Found(np.empty(room, np.uint32), np.empty(room), np.empty(room), np.empty(room))
-    flags, words, maxima = (
-        np.zeros(LARGEST_BLOCK + 8, np.uint8),
-        np.empty(room, np.uint32),
-        np.empty((4 * count + 63) // 64 * 64),
-    )
+    flags, words = np.zeros(LARGEST_BLOCK + 8, np.uint8), np.empty(room, np.uint32)
+    maxima = np.empty((4 * count + 63) // 64 * 64)  # whole vectors
     is_complete = np.zeros(end - first, np.uint8)
     # These three are all zeros again after each use.
     overlaps, dense_row, is_barred = np.zeros(LARGEST_BLOCK), np.zeros(technologies), np.zeros(len(formula.k), np.uint8)
@@ -134,10 +131,9 @@ def search(formula: Formula, index: HolderIndex, queries: Queries, share: int, s
             queries.least[row] = max(least, _shortlist(found, hits, maxima, count, shortlists, row - first))
 
     for row in range(first, end):
+        firms = shortlists.firms[row - first].view(np.uint32)  # as in `found`, so that `keep_best` is compiled once
         scores = shortlists.scores[row - first][: shortlists.lengths[row - first]]
-        keep_best(
-            scores, shortlists.firms[row - first].view(np.uint32), maxima, queries.partners[row], queries.scores[row]
-        )
+        keep_best(scores, firms, maxima, queries.partners[row], queries.scores[row])
 
 
 @inner_kernel
