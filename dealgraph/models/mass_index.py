@@ -3,6 +3,7 @@
 A candidate's scaled portfolio is its row of M times a number, its scale. A firm's score with a candidate is at most a
 constant times the square of its overlap with that scaled portfolio. Candidates are in order of the scaled portfolio's
 norm, so the early blocks hold many of the best partners, and the late blocks have low bounds.
+Here a portfolio's norm is the square root of its overlap with itself.
 """
 
 from typing import Any, NamedTuple
@@ -53,7 +54,7 @@ class HolderIndex(NamedTuple):
     scale: Floats  # of each of them
     block_starts: Indices  # in `candidates`
     largest_sum: Floats  # by block: the largest sum of a scaled portfolio
-    largest_norm: Floats  # by block: the largest Euclidean norm of one, in that block or a later one
+    largest_norm: Floats  # by block: the largest norm of one, in that block or a later one
     largest_weight: Floats  # by block and technology: the largest scaled weight, in that block or a later one
     holder_starts: Any  # by block and technology: where its entries start in the next two arrays
     holders: Any  # counted from the start of their block
@@ -63,7 +64,7 @@ class HolderIndex(NamedTuple):
 def build_index(formula: Formula, candidates: Indices, count: int) -> HolderIndex:
     """Index the candidates for lists of length `count`. There must be at least one, and each must have a portfolio."""
     norms, sums = np.empty(len(candidates)), np.empty(len(candidates))
-    _measure_scaled_portfolios(formula.starts, formula.weights, formula.partner_scale, candidates, norms, sums)
+    _measure_scaled_portfolios(formula, candidates, norms, sums)
     order = np.argsort(-norms)
     candidates = candidates[order]
     entries_before = np.append(0, np.cumsum(np.diff(formula.starts)[candidates], dtype=np.int64))
@@ -98,14 +99,13 @@ def _block_starts(entries_before: Indices, first_size: int) -> Indices:
 
 
 @kernel
-def _measure_scaled_portfolios(
-    starts: Any, weights: Floats, scale: Floats, firms: Indices, norms: Floats, sums: Floats
-) -> None:
+def _measure_scaled_portfolios(formula: Formula, firms: Indices, norms: Floats, sums: Floats) -> None:
     """Fill `norms` and `sums` for these firms."""
+    starts, weights, scale = formula.starts, formula.weights, formula.partner_scale
     for row in range(len(firms)):
         firm, squares, total = firms[row], 0.0, 0.0
         for entry in range(starts[firm], starts[firm + 1]):
-            squares += weights[entry] * weights[entry]
+            squares += weights[entry] * weights[entry] * formula.rarity[formula.technologies[entry]]
             total += weights[entry]
         norms[row], sums[row] = np.sqrt(squares) * scale[firm], total * scale[firm]
 

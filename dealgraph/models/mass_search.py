@@ -1,6 +1,6 @@
 """This kernel finds firms' best partners by MASS, exactly, and passes over those that cannot make a list.
 
-It is MaxScore (Turtle and Flood 1995) on the blocks of `mass_index.py`. The last score on a firm's list so far gives
+It is the MaxScore algorithm, on the blocks of `mass_index.py`. The last score on a firm's list so far gives
 the scaled overlap that a candidate needs. A term is one of the firm's technologies, with its weight in M / v.
 
 1. If all the terms together cannot reach that overlap, in this block or a later one, the list is complete.
@@ -19,7 +19,7 @@ from dealgraph.models.array_types import Floats, Indices
 from dealgraph.models.mass_index import LARGEST_BLOCK, Formula, HolderIndex
 from dealgraph.models.numba_kernels import inner_kernel, kernel
 from dealgraph.models.sapling import sapling
-from dealgraph.models.top_k import keep_best, move_best_to_front
+from dealgraph.models.top_k import move_best_to_front, rank_front
 
 _ROUNDING_MARGIN = 1 - 1e-9  # on the needed overlap, so that a candidate that ties is still scored
 # The rest change only the speed.
@@ -47,6 +47,7 @@ class _Terms(NamedTuple):
 
     weight: Floats
     most: Floats  # the most that the term adds to a scaled overlap
+    square: Floats  # its part of the firm's squared norm
     start: Any  # of its holders in the index
     end: Any
 
@@ -68,39 +69,66 @@ class _Shortlists(NamedTuple):
     lengths: Indices
 
 
+class _Workspace(NamedTuple):
+    """These arrays serve one share of the lists, which starts at the row `first`."""
+
+    first: int
+    terms: _Terms
+    found: _Found
+    shortlists: _Shortlists
+    is_complete: Any  # for each list
+    flags: Any  # for each holder of a block
+    flag_words: Any  # the same memory, eight flags to a word
+    set_words: Any  # the words that have a flag
+    maxima: Floats  # for `top_k`
+    # These three are all zeros again after each use.
+    overlaps: Floats  # for each holder of a block
+    dense_row: Floats  # for each technology
+    is_barred: Any  # for each firm
+
+
 @kernel
 def search(formula: Formula, index: HolderIndex, queries: Queries, share: int, shares: int) -> None:
-    """Fill one share of the lists. Blocks are the outer loop, so that each is read from memory once for the share."""
+    """Fill one share of the lists."""
     first, end = len(queries.firms) * share // shares, len(queries.firms) * (share + 1) // shares
-    count, technologies = queries.scores.shape[1], len(formula.rarity)
+    count, size = queries.scores.shape[1], len(formula.rarity)
     shape = (end - first, count + count // 4)
-    shortlists = _Shortlists(np.empty(shape, np.int32), np.empty(shape), np.zeros(end - first, np.int64))
     room = LARGEST_BLOCK + shape[1] + 8
-    terms = _Terms(
-        np.empty(technologies),
-        np.empty(technologies),
-        np.empty(technologies, np.uint32),
-        np.empty(technologies, np.uint32),
+    flags = np.zeros(LARGEST_BLOCK + 8, np.uint8)
+    space = _Workspace(
+        first,
+        _Terms(np.empty(size), np.empty(size), np.empty(size), np.empty(size, np.uint32), np.empty(size, np.uint32)),
+        _Found(np.empty(room, np.uint32), np.empty(room), np.empty(room), np.empty(room)),
+        _Shortlists(np.empty(shape, np.int32), np.empty(shape), np.zeros(end - first, np.int64)),
+        np.zeros(end - first, np.uint8),
+        flags,
+        flags.view(np.uint64),
+        np.empty(room, np.uint32),
+        np.empty((4 * count + 63) // 64 * 64),
+        np.zeros(LARGEST_BLOCK),
+        np.zeros(size),
+        np.zeros(len(formula.k), np.uint8),
     )
-    found = _Found(np.empty(room, np.uint32), np.empty(room), np.empty(room), np.empty(room))
-    flags, words = np.zeros(LARGEST_BLOCK + 8, np.uint8), np.empty(room, np.uint32)
-    maxima = np.empty((4 * count + 63) // 64 * 64)  # whole vectors
-    is_complete = np.zeros(end - first, np.uint8)
-    # These three are all zeros again after each use.
-    overlaps, dense_row, is_barred = np.zeros(LARGEST_BLOCK), np.zeros(technologies), np.zeros(len(formula.k), np.uint8)
+    _fill_lists(formula, index, queries, space)
 
+
+@inner_kernel
+def _fill_lists(formula: Formula, index: HolderIndex, queries: Queries, space: _Workspace) -> None:
+    """Search for the lists of one share. Blocks are the outer loop, so that each is read from memory once."""
+    terms, found, shortlists, overlaps = space.terms, space.found, space.shortlists, space.overlaps
+    count = queries.scores.shape[1]
     for block in range(len(index.largest_norm)):
         low, high = index.block_starts[block], index.block_starts[block + 1]
-        entries = index.holder_starts[block, technologies] - index.holder_starts[block, 0]
+        entries = index.holder_starts[block, -1] - index.holder_starts[block, 0]
         least_saving = _LEAST_SAVING * count * entries / (high - low)
         scales = index.scale[low:high]
-        for row in range(first, end):
-            if is_complete[row - first]:
+        for row in range(len(space.is_complete)):
+            if space.is_complete[row]:
                 continue
-            firm, least = queries.firms[row], queries.least[row]
+            firm, least = queries.firms[space.first + row], queries.least[space.first + row]
             needed = np.sqrt(max(least, 0.0)) / formula.asker_scale[firm] * _ROUNDING_MARGIN
             term_count, work, reach = _read_terms(formula, firm, index, block, terms)
-            is_complete[row - first] = reach < needed
+            space.is_complete[row] = reach < needed
             if reach < needed or not work:
                 continue
 
@@ -118,22 +146,23 @@ def search(formula: Formula, index: HolderIndex, queries: Queries, share: int, s
             if (8 if needed else 1.5) * work < high - low:
                 hits = _collect_by_terms(terms, term_count, index.holders, overlaps, scales, cutoff, found)
             else:
-                hits = _collect_by_sweep(overlaps, scales, cutoff, flags, words, found)
+                hits = _collect_by_sweep(space, scales, cutoff)
             if not hits:
                 continue
             for hit in range(hits):
                 found.firms[hit] = index.candidates[np.uint64(low + found.firms[hit])]
             if has_skipped:
-                _sum_whole_overlaps(formula, firm, dense_row, found, hits)
+                _sum_whole_overlaps(formula, firm, space.dense_row, found, hits)
             _score(formula, firm, found, hits)
             if needed or queries.bar_starts[firm] < queries.bar_starts[firm + 1]:
-                hits = _keep_allowed(queries.bar_starts, queries.bars, firm, least, is_barred, found, hits)
-            queries.least[row] = max(least, _shortlist(found, hits, maxima, count, shortlists, row - first))
+                hits = _keep_allowed(queries.bar_starts, queries.bars, firm, least, space.is_barred, found, hits)
+            queries.least[space.first + row] = max(least, _shortlist(found, hits, space.maxima, count, shortlists, row))
 
-    for row in range(first, end):
-        firms = shortlists.firms[row - first].view(np.uint32)  # as in `found`, so that `keep_best` is compiled once
-        scores = shortlists.scores[row - first][: shortlists.lengths[row - first]]
-        keep_best(scores, firms, maxima, queries.partners[row], queries.scores[row])
+    for row in range(len(space.is_complete)):
+        hits = _append_shortlist(shortlists, row, found, 0)
+        rank_front(
+            found.values, found.firms, hits, queries.partners[space.first + row], queries.scores[space.first + row]
+        )
 
 
 @inner_kernel
@@ -150,11 +179,13 @@ def _read_terms(formula: Formula, firm: int, index: HolderIndex, block: int, ter
         weight = formula.weights[entry] * formula.rarity[technology]
         start, end = holder_starts[technology], holder_starts[technology + np.uint32(1)]
         most = weight * largest[technology]
-        terms.weight[count], terms.most[count], terms.start[count], terms.end[count] = weight, most, start, end
+        square = weight * formula.weights[entry]
+        terms.weight[count], terms.most[count], terms.square[count] = weight, most, square
+        terms.start[count], terms.end[count] = start, end
         count += np.uint64(start < end)
         work += end - start
         reach += most
-        squares += weight * weight
+        squares += square
     return int(np.int64(count)), work, min(reach, np.sqrt(squares) * index.largest_norm[block])
 
 
@@ -173,7 +204,7 @@ def _skippable(terms: _Terms, count: int, norm: float, total: float, allowance: 
             for other in range(count):
                 is_skipped = terms.weight[other] <= pivot
                 most += terms.most[other] * is_skipped
-                squares += terms.weight[other] * terms.weight[other] * is_skipped
+                squares += terms.square[other] * is_skipped
                 holders += np.int64(terms.end[other] - terms.start[other]) * is_skipped
             bound = min(most, np.sqrt(squares) * norm, pivot * total)
             if bound <= allowance:
@@ -197,9 +228,18 @@ def _drop_terms(terms: _Terms, count: int, heaviest: float) -> int:
 @inner_kernel
 def _add_up(terms: _Terms, count: int, holders: Any, weights: Floats, overlaps: Floats) -> None:
     """Add each term to the overlaps of its holders."""
+    one = np.uint64(1)
     for term in range(count):
         weight = terms.weight[term]
-        for entry in range(terms.start[term], terms.end[term]):
+        entry, end = np.uint64(terms.start[term]), np.uint64(terms.end[term])
+        # A term's holders all differ, which the compiler cannot know. So two are read before either is written.
+        while entry + one < end:
+            first, second = holders[entry], holders[entry + one]
+            first_sum = overlaps[first] + weight * weights[entry]
+            second_sum = overlaps[second] + weight * weights[entry + one]
+            overlaps[first], overlaps[second] = first_sum, second_sum
+            entry += one + one
+        if entry < end:
             overlaps[holders[entry]] += weight * weights[entry]
 
 
@@ -220,16 +260,16 @@ def _collect_by_terms(
 
 
 @inner_kernel
-def _collect_by_sweep(overlaps: Floats, scales: Floats, cutoff: float, flags: Any, words: Any, found: _Found) -> int:
+def _collect_by_sweep(space: _Workspace, scales: Floats, cutoff: float) -> int:
     """Do what `_collect_by_terms` does, in a vectorised pass over the block. Flags are then read eight to a word."""
-    packed = flags.view(np.uint64)
-    packed[len(scales) // 8] = 0
+    overlaps, found, flags, words = space.overlaps, space.found, space.flags, space.set_words
+    space.flag_words[len(scales) // 8] = 0
     for holder in range(len(scales)):
         flags[holder] = overlaps[holder] * scales[holder] > cutoff
     word_count = hits = np.uint64(0)
     for word in range(len(scales) // 8 + 1):
         words[word_count] = word
-        word_count += np.uint64(packed[word] != 0)
+        word_count += np.uint64(space.flag_words[word] != 0)
     for word in range(np.int64(word_count)):
         for offset in range(8):
             position = np.uint64(8 * words[word] + offset)
@@ -292,17 +332,24 @@ def _shortlist(found: _Found, hits: int, maxima: Floats, count: int, shortlists:
     firms, scores, length = shortlists.firms[row], shortlists.scores[row], shortlists.lengths[row]
     cutoff = -np.inf
     if length + hits > len(firms) or length < count <= length + hits:
-        for place in range(length):
-            found.firms[np.uint64(hits + place)], found.values[np.uint64(hits + place)] = firms[place], scores[place]
-        hits, length = hits + length, 0
+        hits, length = _append_shortlist(shortlists, row, found, hits), 0
         hits, cutoff = move_best_to_front(found.values[:hits], found.firms, maxima, count)
     if hits > len(firms):  # many are equal, so only their order can thin them out
         for place in range(count):
             firms[place], scores[place] = -1, -np.inf
-        keep_best(found.values[:hits], found.firms, maxima, firms[:count], scores[:count])
+        rank_front(found.values, found.firms, hits, firms[:count], scores[:count])
         shortlists.lengths[row] = count
         return float(scores[count - 1])
     for hit in range(hits):
         firms[np.uint64(length + hit)], scores[np.uint64(length + hit)] = found.firms[hit], found.values[hit]
     shortlists.lengths[row] = length + hits
     return cutoff
+
+
+@inner_kernel
+def _append_shortlist(shortlists: _Shortlists, row: int, found: _Found, hits: int) -> int:
+    """Copy a shortlist to the end of `found`, and return how many that then has."""
+    for place in range(shortlists.lengths[row]):
+        found.firms[np.uint64(hits + place)] = shortlists.firms[row, place]
+        found.values[np.uint64(hits + place)] = shortlists.scores[row, place]
+    return int(hits + shortlists.lengths[row])

@@ -7,6 +7,8 @@ import numpy as np
 from dealgraph.models.array_types import Floats
 from dealgraph.models.numba_kernels import inner_kernel, kernel
 
+_VECTOR = 32  # a loop over a multiple of this many values is vectorised with no slow remainder
+
 
 def empty_lists(rows: int, count: int) -> tuple[Any, Floats]:
     """Return the labels and the scores of `rows` lists of length `count`, in which no rank is taken yet."""
@@ -19,25 +21,31 @@ def keep_best(values: Floats, labels: Any, maxima: Floats, best: Any, scores: Fl
 
     `values` and `labels` are overwritten. `maxima` is working space, at least twice as long as `best`.
     """
+    passed, _ = move_best_to_front(values, labels, maxima, len(best))
+    rank_front(values, labels, passed, best, scores)
+
+
+@inner_kernel
+def rank_front(values: Floats, labels: Any, length: int, best: Any, scores: Floats) -> None:
+    """Fill an empty list with the largest of the first `length` values. Those after them are overwritten."""
     count = len(best)
-    passed, _ = move_best_to_front(values, labels, maxima, count)
-    if passed <= 4 * count:  # as is usual; each one's rank is the number that beat it
-        width = min((passed + 31) // 32 * 32, len(values))  # whole vectors leave the loop below no slow remainder
-        for index in range(passed, width):
-            values[np.uint64(index)] = -np.inf
-        for index in range(passed):
-            value, label = values[index], labels[index]
-            rank = 0
-            for other in range(width):
-                rank += values[other] > value
-            while rank < count and best[rank] >= 0:  # an equal value has that rank
-                best[rank], label = min(best[rank], label), max(best[rank], label)
-                rank += 1
-            if rank < count:
-                best[rank], scores[rank] = label, value
+    if length > 4 * count:  # which takes many ties
+        for index in range(length):
+            insert(values[index], labels[index], best, scores)
         return
-    for index in range(passed):  # many ties: insert them one by one
-        insert(values[index], labels[index], best, scores)
+    width = min((length + _VECTOR - 1) // _VECTOR * _VECTOR, len(values))
+    for index in range(length, width):
+        values[np.uint64(index)] = -np.inf
+    for index in range(length):  # a value's rank is the number that beat it
+        value, label = values[index], labels[index]
+        rank = 0
+        for other in range(width):
+            rank += values[other] > value
+        while rank < count and best[rank] >= 0:  # an equal value has that rank
+            best[rank], label = min(best[rank], label), max(best[rank], label)
+            rank += 1
+        if rank < count:
+            best[rank], scores[rank] = label, value
 
 
 @inner_kernel
@@ -63,6 +71,8 @@ def _cutoff(values: Floats, maxima: Floats, count: int) -> float:
     cutoff, too_high = -np.inf, np.inf
     if lanes < count:
         return cutoff
+    if lanes >= count + _VECTOR:
+        lanes -= lanes % _VECTOR
     for lane in range(lanes):
         maxima[lane] = values[lane]
     for start in range(lanes, len(values), lanes):
@@ -75,10 +85,12 @@ def _cutoff(values: Floats, maxima: Floats, count: int) -> float:
             as_good = 0
             for lane in range(lanes):
                 as_good += maxima[lane] >= pivot
-            if as_good >= count:
+            if as_good < count:
+                too_high = pivot
+            elif as_good > count + count // 16:
                 cutoff = pivot
             else:
-                too_high = pivot
+                return float(pivot)
     return cutoff
 
 
