@@ -115,6 +115,17 @@ def _record_sizes(graph: Graph, ends: tuple[Element, Element], rows: pl.DataFram
     return sizes
 
 
+def fits_one_batch(graph: Graph, element: Element, rows: pl.DataFrame) -> bool:
+    """Return whether `create` would send these rows in one batch."""
+    if rows.is_empty() or rows.height > _batch_rows(rows):
+        return rows.is_empty()
+    return not element.ends or _record_sizes(graph, element.ends, rows).sum() <= _batch_rows(rows)
+
+
+def _batch_rows(rows: pl.DataFrame) -> int:
+    return min(BATCH_ROWS, max(int(BATCH_BYTES * rows.height / rows.estimated_size()), 1))
+
+
 def _sort_for_locality(rows: pl.DataFrame) -> pl.DataFrame:
     """Sort relationships so that a batch touches a short stretch of the nodes at either end.
 
@@ -137,20 +148,46 @@ def delete_nodes(graph: Graph, element: Element, rows: pl.DataFrame) -> None:
     _write_batches(graph, f"Removing {element.name}", clause, rows.select("id"))
 
 
-def delete_relationships(graph: Graph, element: Element, stored: pl.DataFrame, unwanted: pl.Series) -> None:
-    """Delete those of `stored` that `unwanted` marks. Each is found from its less busy end, never from a hub."""
-    rows = stored.with_columns(from_start=pl.len().over("start") <= pl.len().over("end")).filter(unwanted)
-    assert element.ends
-    for side, node, arrow, chosen in (
-        ("start", element.ends[0], f"-[e:{element.name}]->", pl.col("from_start")),
-        ("end", element.ends[1], f"<-[e:{element.name}]-", ~pl.col("from_start")),
-    ):
-        groups = rows.filter(chosen).group_by(side, part=pl.int_range(pl.len()).over(side) // 100).agg("digest")
+def update_relationships(graph: Graph, element: Element, stored: pl.DataFrame, rows: pl.DataFrame) -> None:
+    """Overwrite every property of stored relationships. `rows` has the `stored_digest` of each, which is unique."""
+    columns = _stored_columns(element)
+    values = ", ".join(f"e.{name} = {cell}" for name, cell in _cells(element).items() if name not in element.keys)
+    for side, match, chosen in _from_less_busy_end(element, stored, rows):
+        clause = f"{match} WHERE e.digest = row[{len(columns)}] SET {values}"
+        sent = chosen.select(*columns, "stored_digest").with_columns(start=side).sort("start")
+        _write_batches(graph, f"Updating {element.name}", clause, sent)
+
+
+def delete_relationships(graph: Graph, element: Element, stored: pl.DataFrame, rows: pl.DataFrame) -> None:
+    """Delete the relationships that have the ends and digests of `rows`."""
+    for side, match, chosen in _from_less_busy_end(element, stored, rows):
+        groups = chosen.group_by(side, part=pl.int_range(pl.len()).over(side) // 100).agg("digest")
         # This order is the reverse of writing, because the engine finds a hub's newest relationships first.
         groups = groups.select(side, "digest").sort(side, descending=True)
-        # The node comes first: the embedded engine scans the whole label for one anchored on the right.
-        clause = f"MATCH (n:{node.name} {{id: row[0]}}) MATCH (n){arrow}() WHERE e.digest IN row[1] DELETE e"
+        clause = f"{match} WHERE e.digest IN row[1] DELETE e"
         _write_batches(graph, f"Removing {element.name}", clause, groups, groups["digest"].list.len())
+
+
+def _from_less_busy_end(
+    element: Element, stored: pl.DataFrame, rows: pl.DataFrame
+) -> Iterator[tuple[str, str, pl.DataFrame]]:
+    """Yield each side, the clause that binds `e` from the node in `row[0]`, and the rows to find from that side.
+
+    So no relationship is looked for among all those of a hub.
+    """
+    assert element.ends
+    if rows.is_empty():
+        return
+    for side in element.keys:
+        counts = stored[side].value_counts(name=f"links_at_{side}")
+        rows = rows.join(counts, on=side, maintain_order="left")
+    from_start = pl.col("links_at_start") <= pl.col("links_at_end")
+    for side, node, arrow, chosen in (
+        ("start", element.ends[0], f"-[e:{element.name}]->", from_start),
+        ("end", element.ends[1], f"<-[e:{element.name}]-", ~from_start),
+    ):
+        # The node comes first: the embedded engine scans the whole label for one anchored on the right.
+        yield side, f"MATCH (n:{node.name} {{id: row[0]}}) MATCH (n){arrow}()", rows.filter(chosen)
 
 
 @without_cycle_collection()
@@ -160,7 +197,7 @@ def _write_batches(
     """Run `clause` for each row. `sizes` says how many records a row stands for, where that is not one."""
     if rows.is_empty():
         return
-    per_batch = min(BATCH_ROWS, max(int(BATCH_BYTES * rows.height / rows.estimated_size()), 1))
+    per_batch = _batch_rows(rows)
     batch_numbers = (pl.int_range(rows.height, eager=True) if sizes is None else sizes.cum_sum()) // per_batch
     rows = rows.with_columns(pl.col(pl.Date).cast(pl.String))
     bounds = accumulate(batch_numbers.unique_counts(), initial=0)

@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -25,6 +26,7 @@ from dealgraph.runtime import interrupts, progress
 from dealgraph.workspace.folder import Workspace
 
 T = TypeVar("T")
+_Write = tuple[str, dict[str, Any]]  # a statement and its parameters
 logging.getLogger("neo4j").addHandler(logging.NullHandler())  # or it prints each failure before it raises it
 
 SERVER_RETRY_SECONDS = 60.0  # enough for a restart, or for a cluster to elect a leader
@@ -85,6 +87,7 @@ class Graph:
         self._connection_lock = threading.RLock()
         self._bookmarks = neo4j.GraphDatabase.bookmark_manager()  # on a cluster, they keep reads behind writes
         self._has_answered = False
+        self._held_writes: ContextVar[list[_Write] | None] = ContextVar("held_writes", default=None)
         self.read_retry_seconds = SERVER_RETRY_SECONDS  # how long a read waits for a server that has gone away
 
     def read(self, statement: str, **parameters: Any) -> list[dict[str, Any]]:
@@ -102,6 +105,24 @@ class Graph:
         That leaves a mark on the workspace's node in the same transaction, which a second attempt looks for.
         """
         _log_statement(statement)
+        if (held := self._held_writes.get()) is not None:
+            held.append((statement, parameters))
+            return []
+        return self._commit([(statement, parameters)], once)
+
+    @contextmanager
+    def one_transaction(self) -> Iterator[None]:
+        """Hold back the block's writes, and commit them together when it ends. Its reads do not see them."""
+        held: list[_Write] = []
+        token = self._held_writes.set(held)
+        try:
+            yield
+        finally:
+            self._held_writes.reset(token)
+        self._commit(held, once=True)
+
+    def _commit(self, writes: Sequence[_Write], once: bool) -> list[dict[str, Any]]:
+        """Run the statements in one transaction, and return the rows of the last."""
         mark = uuid.uuid4().hex
         may_be_committed = False
 
@@ -112,7 +133,9 @@ class Graph:
                     if may_be_committed and transaction.run(_LAST_WRITE).value() == [mark]:
                         return []
                     transaction.run(_MARK_WRITE, mark=mark).consume()
-                rows = [dict(row) for row in transaction.run(statement, parameters)]
+                rows = []
+                for statement, parameters in writes:
+                    rows = [dict(row) for row in transaction.run(statement, parameters)]
                 may_be_committed = True
             return rows
 

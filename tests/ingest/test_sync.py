@@ -136,6 +136,7 @@ def test_readers_see_the_old_run_or_the_new_one_at_every_step_of_publishing(mark
 def test_a_publication_cut_short_leaves_the_last_run(market, monkeypatch):
     before = dump(market)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(bulk, "BATCH_ROWS", 2)
         writes_of(patch, fail_at=3)
         market.refresh("mass", as_of="2012-01-01")
     assert dump(market) != before

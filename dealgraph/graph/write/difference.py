@@ -4,11 +4,18 @@ Every node and relationship carries a digest of its row, and the graph's version
 A table loses its digest before it is touched, so an interrupted update is finished by running it again.
 """
 
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import cached_property
+
 import polars as pl
 
 from dealgraph.graph import bulk, table_cache, versioning
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import Element, GraphTables
+from dealgraph.graph.versioning import GraphVersion
+
+TRANSACTION_ROWS = 40_000  # a database holds a whole transaction in memory
 
 
 def with_digests(element: Element, table: pl.DataFrame) -> pl.DataFrame:
@@ -16,9 +23,13 @@ def with_digests(element: Element, table: pl.DataFrame) -> pl.DataFrame:
     if "digest" in table.columns:
         return table.select(*element.columns, "digest")
     rows = table.select(pl.col(name).cast(kind) for name, kind in element.columns.items())
-    # Lists are hashed as text, so that their order counts.
+    return rows.with_columns(digest=(hash_rows(rows) // 2).cast(pl.Int64))
+
+
+def hash_rows(rows: pl.DataFrame) -> pl.Series:
+    """Return a hash of each row. Lists are hashed as text, so that their order counts."""
     as_text = pl.col(pl.List(pl.String), pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join("\0")
-    return rows.with_columns(digest=(rows.with_columns(as_text).hash_rows() // 2).cast(pl.Int64))
+    return rows.with_columns(as_text).hash_rows()
 
 
 def table_digest(rows: pl.DataFrame) -> str:
@@ -26,49 +37,95 @@ def table_digest(rows: pl.DataFrame) -> str:
     return f"{rows.height}-{rows['digest'].reinterpret(signed=False).sum():x}"
 
 
+@dataclass(frozen=True)
+class _TableChange:
+    """This is what must be written for one element to hold the `wanted` rows."""
+
+    element: Element
+    stored: pl.DataFrame  # only the keys and digests
+    wanted: pl.DataFrame
+    created: pl.DataFrame
+    overwritten: pl.DataFrame  # each with the `stored_digest` of the row that it replaces
+    deleted: pl.DataFrame
+
+    @classmethod
+    def between(cls, element: Element, stored: pl.DataFrame, wanted: pl.DataFrame) -> "_TableChange":
+        """Compare the rows. A new one overwrites an old one if each is the only such row with those keys."""
+        wanted = wanted.sort(*element.keys, "digest")
+        is_kept = stored["digest"].is_in(wanted["digest"].implode()) & stored["digest"].is_unique()
+        old, new = stored.filter(~is_kept), _absent_from(wanted, stored.filter(is_kept), ["digest"])
+        overwritten = new.clear().with_columns(stored_digest="digest")
+        if old.height and new.height:
+            only_old, only_new = (rows.unique(element.keys, keep="none", maintain_order=True) for rows in (old, new))
+            only_old = only_old.rename({"digest": "stored_digest"})
+            overwritten = only_new.join(only_old, on=element.keys, maintain_order="left")
+        created, deleted = (_absent_from(rows, overwritten, element.keys) for rows in (new, old))
+        return cls(element, stored, wanted, created, overwritten, deleted)
+
+    def __len__(self) -> int:
+        return self.created.height + self.overwritten.height + self.deleted.height
+
+
+@dataclass(frozen=True)
+class GraphChange:
+    """This is what must be written for some of the graph's elements to hold given tables."""
+
+    graph: Graph
+    before: GraphVersion
+    tables: list[_TableChange]  # nodes come before relationships
+
+    @classmethod
+    def to_hold(cls, graph: Graph, tables: GraphTables) -> "GraphChange":
+        """Compare the tables with the graph's. The caller holds the write lock until the change is written."""
+        before = versioning.claim(graph)
+        changes = []
+        for element in sorted(tables, key=lambda element: bool(element.ends)):
+            wanted = with_digests(element, tables[element])
+            if table_digest(wanted) != before.digests.get(element.name):
+                if (stored := table_cache.read_copy(graph.workspace, before, element, ["digest"])) is None:
+                    stored = bulk.read(graph, element, ["digest"])
+                changes.append(_TableChange.between(element, stored, wanted))
+        return cls(graph, before, changes)
+
+    @cached_property
+    def fits_one_transaction(self) -> bool:
+        """Return whether the change is written in one transaction, so that no reader sees a part of it."""
+        return sum(map(len, self.tables)) <= TRANSACTION_ROWS and all(
+            bulk.fits_one_batch(self.graph, change.element, change.created) for change in self.tables
+        )
+
+    def write(self, revision: str | None = None) -> None:
+        """Write the change, and then record `revision`. By default, the revision stays."""
+        graph, before = self.graph, self.before
+        revision = revision or before.revision
+        if not self.tables and revision == before.revision:
+            return
+        new_digests = {change.element.name: table_digest(change.wanted) for change in self.tables}
+        kept_digests = {name: digest for name, digest in before.digests.items() if name not in new_digests}
+        versioning.write(graph, None, kept_digests)
+        labels = {change.element.name for change in self.tables if not change.element.ends}
+        if before.digests and not labels <= before.digests.keys():
+            bulk.create_constraints(graph)  # the label may be newer than the graph
+        with graph.one_transaction() if self.fits_one_transaction else nullcontext():
+            for change in self.tables:
+                element = change.element
+                if element.ends:
+                    bulk.delete_relationships(graph, element, change.stored, change.deleted)
+                    bulk.update_relationships(graph, element, change.stored, change.overwritten)
+                else:
+                    bulk.update_nodes(graph, element, change.overwritten.drop("stored_digest"))
+                bulk.create(graph, element, change.created)
+                table_cache.save(graph.workspace, element, new_digests[element.name], change.wanted)
+            for change in self.tables:  # last, when even a hub has no relationships left
+                if not change.element.ends:
+                    bulk.delete_nodes(graph, change.element, change.deleted)
+            versioning.write(graph, revision, kept_digests | new_digests)
+
+
 def update(graph: Graph, tables: GraphTables, revision: str | None = None) -> None:
     """Make each given element hold exactly its table, then record `revision`. By default, the revision stays."""
-    before = versioning.claim(graph)
-    revision = revision or before.revision
-    changed_tables, new_digests = {}, {}
-    for element, table in tables.items():
-        rows = with_digests(element, table)
-        if (digest := table_digest(rows)) != before.digests.get(element.name):
-            changed_tables[element] = rows
-            new_digests[element.name] = digest
-    if not changed_tables and revision == before.revision:
-        return
-    kept_digests = {name: digest for name, digest in before.digests.items() if name not in new_digests}
-    versioning.write(graph, None, kept_digests)
-    if before.digests and any(not element.ends and element.name not in before.digests for element in changed_tables):
-        bulk.create_constraints(graph)  # the label may be newer than the graph
-    nodes_to_delete = {}
-    for element in sorted(changed_tables, key=lambda element: bool(element.ends)):  # nodes before relationships
-        wanted = changed_tables[element].sort(*element.keys, "digest")
-        if (stored := table_cache.read_copy(graph.workspace, before, element, ["digest"])) is None:
-            stored = bulk.read(graph, element, ["digest"])
-        if element.ends:
-            _update_relationships(graph, element, stored, wanted)
-        else:
-            _create_and_change_nodes(graph, element, stored, wanted)
-            nodes_to_delete[element] = _absent_from(stored, wanted, "id")
-        table_cache.save(graph.workspace, element, new_digests[element.name], wanted)
-    for element, rows in nodes_to_delete.items():  # last, when even a hub has no relationships left
-        bulk.delete_nodes(graph, element, rows)
-    versioning.write(graph, revision, kept_digests | new_digests)
+    GraphChange.to_hold(graph, tables).write(revision)
 
 
-def _absent_from(rows: pl.DataFrame, others: pl.DataFrame, column: str) -> pl.DataFrame:
-    return rows.join(others, on=column, how="anti", maintain_order="left") if others.height else rows
-
-
-def _create_and_change_nodes(graph: Graph, element: Element, stored: pl.DataFrame, wanted: pl.DataFrame) -> None:
-    different = _absent_from(wanted, stored, "digest")
-    bulk.create(graph, element, _absent_from(different, stored, "id"))
-    bulk.update_nodes(graph, element, different.join(stored, on="id", how="semi", maintain_order="left"))
-
-
-def _update_relationships(graph: Graph, element: Element, stored: pl.DataFrame, wanted: pl.DataFrame) -> None:
-    unwanted = ~stored["digest"].is_in(wanted["digest"].implode()) | stored["digest"].is_duplicated()
-    bulk.delete_relationships(graph, element, stored, unwanted)
-    bulk.create(graph, element, _absent_from(wanted, stored.filter(~unwanted), "digest"))
+def _absent_from(rows: pl.DataFrame, others: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+    return rows.join(others, on=columns, how="anti", maintain_order="left") if others.height else rows
