@@ -1,34 +1,27 @@
-"""A full refresh, then answers through the command line and Python, on a small workspace and a large one."""
+"""Answers through the command line and Python, on a small workspace and a large one."""
 
 import sys
 import tempfile
 from functools import partial
 
-from measuring import DATA, PROGRAM, command, report, seconds, timed
+from measuring import ALL_SOURCES, DATA, PROGRAM, report, seconds, timed
 
 from dealgraph import DealGraph
 
 WORKSPACES = {
     "Lens": (["patents/lens-drones.csv.gz"], "Parrot", "Thales"),
-    "all": (
-        ["crunchbase-2015", "financials", "patents/lens-drones.csv.gz", "news/newswire-mentions.csv.gz"],
-        "Intel",
-        "Box",
-    ),
+    "all": (ALL_SOURCES, "Intel", "Box"),
 }
 COUNT = "MATCH ()-[e:ACQUIRED]->() RETURN count(e)"
 PORTFOLIO = "MATCH (c:Company) WHERE size(c.categories) > 0 RETURN c.id AS id ORDER BY id LIMIT 1000"
-
-
-def refreshed(dg):
-    total, peak, jobs = command(dg, "refresh")
-    return {**{row["job"]: row["seconds"] for row in jobs}, "in all": total, "peak MB, with the engine": peak}
 
 
 def answers(dg, name, other):
     commands = [("targets", name), ("buyers", other), ("explain", name, other), ("company", name), ("cypher", COUNT)]
     if "deals" in set(dg.cypher("MATCH (r:Run) RETURN r.job AS job")["job"]):
         commands += [("acquirers",), ("exits",), ("network", name), ("outlook", name)]
+        commands += [("price", other), ("comps", other), ("peers", other), ("sector", "software"), ("screen",)]
+        commands += [("events",), ("changes",), ("status",)]
     for operation, *arguments in commands:
         ours, peer = seconds(*program(dg), operation, *arguments), seconds(sys.executable, "-c", "import neo4j")
         python = timed(partial(getattr(dg, operation), *arguments), 5)[0]
@@ -59,7 +52,7 @@ if __name__ == "__main__":
     for title, (files, name, other) in WORKSPACES.items():
         with tempfile.TemporaryDirectory() as home, DealGraph(home) as dg:
             dg.ingest([DATA / file for file in files])
-            report(f"Refresh of {title}, in seconds", [refreshed(dg)])
+            dg.refresh()
             report(f"Answers on {title}", list(answers(dg, name, other)))
             if title == "all":
                 report("Portfolios", list(portfolios(dg)))

@@ -13,7 +13,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import httpx
-from measuring import DATA, PROGRAM, report, seconds, serving, timed
+from measuring import ALL_SOURCES, DATA, PROGRAM, report, seconds, serving, timed
 
 from dealgraph import DealGraph
 from dealgraph.graph import bulk, schema, versioning
@@ -22,7 +22,6 @@ from dealgraph.graph.write import difference
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from neo4j_server import VERSION, Neo4j
 
-SOURCES = ("crunchbase-2015", "financials", "patents/lens-drones.csv.gz", "news/newswire-mentions.csv.gz")
 COMPANY = "3D Robotics"
 
 
@@ -81,6 +80,9 @@ def compare(engines, sources, folder):
     for name, engine in engines.items():
         with engine(folder / name) as dg:
             taken = times[name] = {"ingest": command(dg, "ingest", *sources), "refresh": command(dg, "refresh")}
+            (folder / "late.csv").write_text("acquirer,target,date\nOracle,Latecomer,2014-12-21\n")
+            taken["ingest of one more deal"] = command(dg, "ingest", folder / "late.csv")
+            taken["the refresh after it"] = command(dg, "refresh")
             taken["buyers"] = command(dg, "buyers", COMPANY, repeats=5)
             taken["serve, to its first answer"], buyers[name] = first_answer(dg)
             taken["export"] = command(dg, "export", folder / name / "backup")
@@ -104,6 +106,6 @@ if __name__ == "__main__":
     version = sys.argv[1] if sys.argv[1:] else VERSION
     engines = {"embedded": on_embedded, f"Neo4j {version}": partial(on_neo4j, version)}
     with tempfile.TemporaryDirectory() as folder:
-        times, records = compare(engines, [DATA / source for source in SOURCES], Path(folder))
+        times, records = compare(engines, [DATA / source for source in ALL_SOURCES], Path(folder))
     rows = [{"step": step, **{f"{name} s": times[name][step] for name in engines}} for step in times["embedded"]]
     report(f"The main job, on {records:,} nodes and relationships. The graphs' digests are equal.", rows)

@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
+from subprocess import PIPE
 
 import numpy as np
 import polars as pl
@@ -21,6 +22,7 @@ from scipy.sparse import csr_array
 
 PROGRAM = Path(sys.executable).parent / "dealgraph"
 DATA = Path(os.environ.get("DEALGRAPH_DATA") or Path(__file__).parents[2] / "shared/data")
+ALL_SOURCES = ("crunchbase-2015", "financials", "patents/lens-drones.csv.gz", "news/newswire-mentions.csv.gz")
 
 
 def timed(work, repeats=1):
@@ -37,14 +39,18 @@ def seconds(*command, repeats=5):
     return timed(partial(subprocess.run, command, check=True, capture_output=True), repeats)[0]
 
 
-def command(dg, *arguments):
-    """Run it as a user does. Returns its seconds, its peak in MB with the engine's, and its rows."""
-    dg.cypher("RETURN 1")
-    line = [PROGRAM, "--home", dg.graph.workspace.home, *arguments, "--format", "json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE) as process:
-        both = [psutil.Process(pid) for pid in (process.pid, dg.graph.engine.running_state()["pid"])]
-        (taken, (rows, _)), peak = with_peak(partial(timed, process.communicate), both)
-    assert process.returncode == 0
+def command(home, *arguments):
+    """Run it as a user does, on a running engine. Return its seconds, its and the engine's peak MB, and its rows."""
+    from dealgraph.graph.engine.control import Engine  # here, so that a peer's memory does not count dealgraph's
+    from dealgraph.workspace.folder import Workspace
+
+    program = [PROGRAM, "--home", home]
+    subprocess.run([*program, "cypher", "RETURN 1"], check=True, capture_output=True)
+    engine = Engine(Workspace(Path(home)).engine).running_state()
+    with subprocess.Popen([*program, *arguments, "--format", "json"], stdout=PIPE, stderr=PIPE) as process:
+        both = [psutil.Process(pid) for pid in (process.pid, engine["pid"])]
+        (taken, (rows, messages)), peak = with_peak(partial(timed, process.communicate), both)
+    assert process.returncode == 0, messages
     return taken, peak, json.loads(rows)
 
 
@@ -52,7 +58,7 @@ def command(dg, *arguments):
 def serving(home):
     """Yields the server's port and process."""
     command = [PROGRAM, "serve", "--home", home, "--port", "0", "--no-schedule"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stderr=PIPE, text=True) as server:
         try:
             port = next(int(found[1]) for line in server.stderr if (found := re.search(r"127.0.0.1:(\d+)", line)))
             yield port, psutil.Process(server.pid)
@@ -70,7 +76,7 @@ def with_peak(work, processes=None):
         return 0
 
     def watch():
-        while not done.wait(0.005):
+        while not done.wait(0.02):
             peaks.append(held())
 
     threading.Thread(target=watch, daemon=True).start()
@@ -103,4 +109,4 @@ def grown(firms):
 def report(title, rows):
     with pl.Config(tbl_formatting="MARKDOWN", tbl_hide_dataframe_shape=True, tbl_hide_column_data_types=True):
         pl.Config(float_precision=3, tbl_rows=-1, tbl_cols=-1, fmt_str_lengths=60, tbl_width_chars=-1)
-        print(f"\n{title}\n\n{pl.DataFrame(rows)}", flush=True)
+        print(f"\n{title}\n\n{pl.DataFrame(rows, infer_schema_length=None)}", flush=True)

@@ -19,12 +19,12 @@ from dealgraph.graph.queries.cookbook import RECIPES
 
 SIZES = (50_000, 500_000)
 ON_THE_COMMAND_LINE = ("buyers", "targets", "explain", "acquirers", "exits", "contagion", "network", "outlook")
-ON_THE_COMMAND_LINE += ("company", "changes", "status")
+ON_THE_COMMAND_LINE += ("company", "changes", "status", "price", "comps", "peers", "screen", "events")
 
 
 def work(dg, *steps):
     for title, *arguments in steps:
-        taken, peak, rows = command(dg, *arguments)
+        taken, peak, rows = command(dg.graph.workspace.home, *arguments)
         yield {"step": title, "s": taken, "peak MB": round(peak)}
         yield from ({"step": f"- {row['job']}", "s": row["seconds"], "peak MB": None} for row in rows if "job" in row)
 
@@ -34,14 +34,15 @@ def questions(name, other):
     for model in ("ranker", "mass", "lightgcn"):
         yield from ((each, {"names": name}, {"model": model}) for each in ("buyers", "targets"))
     yield "explain", {"acquirer": name, "target": other}, {}
-    yield "outlook", {"names": name}, {}
+    yield from ((each, {"names": name}, {}) for each in ("outlook", "price", "peers"))
     yield "search", {"text": name[:5]}, {}
-    for each in ("company", "network", "network_features", "deals", "odds", "accounts", "technologies"):
+    for each in ("company", "network", "network_features", "deals", "odds", "accounts", "technologies", "comps"):
         yield each, {"name": name}, {}
     yield "neighbourhood", {"name": name}, {}
     yield "links", {"names": [name, other]}, {}
     yield from ((each, {"name": name, "other": other}, {}) for each in ("paths", "stories"))
     yield from ((each, {}, {}) for each in ("acquirers", "exits", "contagion", "watchlist", "changes", "status"))
+    yield from ((each, {}, {}) for each in ("screen", "events", "sources"))
 
 
 def over_http(port, operation, arguments):
@@ -98,7 +99,7 @@ def measure(folder, companies):
         steps = [
             ("names review", "names", "review"),
             ("one more deal", "ingest", folder / "late.csv"),
-            ("refresh again", "refresh", "mass"),
+            ("refresh again", "refresh"),
         ]
         report("Changing it", list(work(dg, *steps)))
         dg.stop()
