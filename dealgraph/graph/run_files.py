@@ -4,6 +4,8 @@ import shutil
 from collections.abc import Callable
 from pathlib import Path
 
+import polars as pl
+
 from dealgraph.graph.runs import Run, RunIndex, RunYear
 from dealgraph.graph.schema import SCORES, Element, GraphTables
 from dealgraph.workspace import checksums
@@ -29,6 +31,12 @@ def scores_file(workspace: Workspace, part: Run | RunYear, element: Element) -> 
     """Return the file with a run's scores of one kind, unless it has none or the file is damaged."""
     path = folder(workspace, part.id) / f"{element.name}.parquet"
     return path if checksums.is_intact(path) else None
+
+
+def read_scores(path: Path, part: Run | RunYear) -> pl.DataFrame:
+    """Return a file's scores, each with its `as_of`. In an update, those that it left as they were have their own."""
+    scores = pl.read_parquet(path, glob=False)
+    return scores if "as_of" in scores.columns else scores.with_columns(as_of=part.as_of)
 
 
 def has_model(workspace: Workspace, run: Run) -> bool:

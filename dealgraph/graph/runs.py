@@ -21,6 +21,10 @@ class RunYear:
     as_of: date
     partial: bool  # whether the data covers only part of the year
 
+    @property
+    def graph_id(self) -> str:
+        return self.id
+
 
 @dataclass(frozen=True)
 class Run:
@@ -35,6 +39,16 @@ class Run:
     sources: list[str]  # all that were loaded then
     notes: list[str]
     years: list[RunYear] = field(default_factory=list)
+    method: str = ""  # a fingerprint of the job's version and settings
+    trained_on: date | None = None  # the day on which its model was trained
+    has_newer_facts: bool = False  # than those that its model was trained on
+    is_update: bool = False  # whether it changed only some scores of the run before it
+    scores_id: str | None = None  # the id that its scores carry in the graph, if that is not its own
+
+    @property
+    def graph_id(self) -> str:
+        """Return the id of its node and in its scores. An update keeps that of the run whose scores it amends."""
+        return self.scores_id or self.id
 
     @property
     def cut(self) -> date | None:
@@ -74,7 +88,8 @@ class RunIndex:
         if run:
             current.insert(0, run)
         current_ids = {other.id for other in current}
-        return RunIndex(current, [other for other in self.all if other.id not in current_ids]).trimmed(past_runs_kept)
+        past = [other for other in self.all if other.id not in current_ids]
+        return RunIndex(current, _without_superseded_updates(past)).trimmed(past_runs_kept)
 
     def trimmed(self, past_runs_kept: int | None) -> "RunIndex":
         """Return the index with only this many past runs of each job. None keeps all."""
@@ -85,17 +100,26 @@ class RunIndex:
         return RunIndex(self.current, [run for run in self.past if run.id in kept])
 
 
+def _without_superseded_updates(past: list[Run]) -> list[Run]:
+    """Drop each update that a later past run of the same date follows. Histories show only a date's last run."""
+    last_of_date = {(run.job, run.as_of): run.id for run in reversed(past)}
+    return [run for run in past if not run.is_update or last_of_date[run.job, run.as_of] == run.id]
+
+
 def _parse_run(fields: dict[str, Any]) -> Run:
     years = [RunYear(**year | {"as_of": date.fromisoformat(year["as_of"])}) for year in fields.get("years", [])]
-    return replace(Run(**fields), as_of=date.fromisoformat(fields["as_of"]), years=years)
+    dates: dict[str, Any] = {
+        name: date.fromisoformat(fields[name]) for name in ("as_of", "trained_on") if fields.get(name)
+    }
+    return replace(Run(**fields), years=years, **dates)
 
 
 def read_published(graph: Graph) -> list[Run]:
     """Return the current runs from the graph's nodes, for a workspace that only reads another's graph."""
     rows = graph.read(
-        "MATCH (r:Run) WHERE r.current = true RETURN r.id AS id, r.job AS job, r.as_of AS as_of, r.live AS live, "
-        "r.reads AS reads, r.inputs AS inputs, r.sources AS sources, r.notes AS notes, r.year AS year, "
-        "r.partial AS partial ORDER BY year, job"
+        "MATCH (r:Run) WHERE r.current = true RETURN coalesce(r.revision, r.id) AS id, r.id AS scores_id, "
+        "r.job AS job, r.as_of AS as_of, r.live AS live, r.reads AS reads, r.inputs AS inputs, r.sources AS sources, "
+        "r.notes AS notes, r.year AS year, r.partial AS partial ORDER BY year, job"
     )
     runs = []
     years: dict[str, list[RunYear]] = defaultdict(list)

@@ -37,6 +37,11 @@ class Element:
         """Return the element's table with no rows."""
         return pl.DataFrame(schema=self.columns)
 
+    def conform(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Return the rows with exactly the element's columns and types. Those that they lack are null."""
+        lacking = dict.fromkeys(self.columns.keys() - set(rows.columns))
+        return rows.with_columns(**lacking).select(pl.col(name).cast(kind) for name, kind in self.columns.items())
+
 
 GraphTables = Mapping[Element, pl.DataFrame]
 
@@ -176,9 +181,11 @@ SOURCE = Element(
 RUN = Element(
     "Run",
     "A run of a job. `live` is false for one made with `--as-of`. The `network` job also has a run for each `year`, "
-    "which is `partial` if the news covers only part of it",
+    "which is `partial` if the news covers only part of it. A run that is [updated](refresh.md#in-the-graph) keeps "
+    "its `id`, and gets a new `revision`",
     {
         "job": TEXT,
+        "revision": TEXT,
         "as_of": DATE,
         "live": FLAG,
         "current": FLAG,

@@ -4,9 +4,11 @@
 """
 
 from calendar import monthrange
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import polars as pl
 
@@ -14,6 +16,9 @@ from dealgraph.frame_operations import join_lists
 from dealgraph.graph import schema, table_cache, versioning
 from dealgraph.graph.accounts_to_quote import COMPANY_YEAR, FIGURES, mark_latest
 from dealgraph.graph.connection import Graph
+
+P = ParamSpec("P")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -146,6 +151,21 @@ def _with_public_dates(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(date=pl.when(precision="month").then(pl.col("date").dt.month_end()).otherwise("date"))
 
 
+def cached_in_snapshot(
+    function: Callable[Concatenate["Snapshot", P], Value],
+) -> Callable[Concatenate["Snapshot", P], Value]:
+    """Compute a function once for each snapshot and arguments, so that jobs share it. Nobody may change the result."""
+
+    @wraps(function)
+    def cached(snapshot: "Snapshot", /, *args: P.args, **kwargs: P.kwargs) -> Value:
+        key = (function, args, *kwargs.items())
+        if key not in snapshot._derived:
+            snapshot._derived[key] = function(snapshot, *args, **kwargs)
+        return cast(Value, snapshot._derived[key])
+
+    return cached
+
+
 @dataclass(frozen=True)
 class Snapshot:
     """A snapshot holds the facts that were public before `cut`. A live one has no cut, and holds them all."""
@@ -154,6 +174,7 @@ class Snapshot:
     cut: date | None
     _withdrawals_before: date | None = None  # set where withdrawals after the cut are known
     _tables: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, compare=False)
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, compare=False)
 
     @property
     def live(self) -> bool:
@@ -163,6 +184,7 @@ class Snapshot:
         """Return the facts before `day`, for a job that tests itself on its own past. The cut never moves later."""
         return Snapshot(self._facts, min(day, self.cut or day))
 
+    @cached_in_snapshot
     def truncated_at(self, day: date) -> "Snapshot":
         """Return the facts before `day`, for a job whose data stop there. It still knows which bids were withdrawn."""
         return replace(self.as_of_earlier(day), _withdrawals_before=self._withdrawals_before or self.cut or date.max)
@@ -211,6 +233,7 @@ class Snapshot:
                     rows = rows.with_columns(pl.when(is_later).then(stand_in).otherwise(name).alias(name))
         return rows.drop(*{*_UNTIL_KNOWN, *schema.STORY_FIGURE}, strict=False)
 
+    @cached_in_snapshot
     def coverage_rows(self, name: str) -> pl.DataFrame:
         """Return the rows of a table whose dates show how far its sources reach.
 

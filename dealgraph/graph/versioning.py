@@ -72,7 +72,8 @@ def read(graph: Graph, *, from_leader: bool = False) -> GraphVersion:
     ask = graph.read_from_leader if from_leader else graph.read
     rows = ask(
         "MATCH (w:Workspace) OPTIONAL MATCH (r:Run) WHERE r.year IS NULL "
-        "RETURN w.owner AS owner, w.revision AS revision, w.digests AS digests, collect([r.id, r.current]) AS runs"
+        "RETURN w.owner AS owner, w.revision AS revision, w.digests AS digests, "
+        "collect([coalesce(r.revision, r.id), r.current]) AS runs"
     )
     if not rows:
         return GraphVersion(file_marks=marks)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from dealgraph.errors import MissingDataError
+from dealgraph.errors import FitError, MissingDataError
 from dealgraph.graph.schema import EXCITES
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs.explain.buyer_activity import hawkes_reasons
@@ -16,11 +16,13 @@ from dealgraph.jobs.inputs import amounts, buyers
 from dealgraph.jobs.inputs.buyers import EarlierBuyers
 from dealgraph.jobs.inputs.source_coverage import end_of_coverage
 from dealgraph.jobs.job import Job, JobResult, JobSettings, forecast_tables
+from dealgraph.jobs.standing_run import StandingRun, TrainingNeededError
 from dealgraph.models.array_types import Flags
 from dealgraph.models.hawkes.process import HawkesModel
 
 FEW_REPEAT_DEALS = 300  # below this, the run gets a warning
 LEAST_DEALS_CAUSED = 0.1  # for a pair to go into the graph
+_PATHS_IN_AN_UPDATE = 500  # only contagion yet to come is left to sampling, so these are enough
 
 
 @dataclass(frozen=True)
@@ -64,21 +66,56 @@ def _run(snapshot: Snapshot, settings: JobSettings) -> JobResult:
     covered = snapshot.truncated_at(day)
     data = build_training_data(covered, day)
     model = fit(data, settings)
-    table = forecast_buyers(data.known, model)
+    return _result(snapshot, day, data.known, model, _forecasts(covered, day, forecast_buyers(data.known, model)))
+
+
+def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) -> JobResult | None:
+    """Fit again with the standing settings, and forecast the buyers that have changed and those that they excite."""
+    changed = standing.changes.companies()
+    earlier_buyers = pl.read_parquet(standing.folder / "buyers.parquet", glob=False)["id"]
+    if not changed.is_in(pl.concat([earlier_buyers, snapshot.table("deals")["acquirer"]]).implode()).any():
+        return None
+    from dealgraph.models.hawkes import tuning  # numba is slow to import, and answers do without it
+
+    day = end_of_coverage(snapshot)
+    covered = snapshot.truncated_at(day)
+    known = buyers.build_buyers(covered, day)
+    with np.load(standing.folder / "model.npz") as stored:
+        chosen = {name: [stored[name].item()] for name in tuning.SEARCH_GRID}
+    try:
+        model = tuning.tune_and_fit(known.deals, None, chosen)
+    except FitError as error:
+        raise TrainingNeededError from error
+    excited = _excites(known, model).filter(pl.col("start").is_in(changed.implode()))["end"]
+    # A deal that lay beyond the end of the others may count now.
+    come_or_gone = pl.concat([earlier_buyers, known.ids]).alias("id").to_frame().unique(keep="none")["id"]
+    renewed = pl.concat([changed, excited, come_or_gone])
+    table = forecast_buyers(known, model, _PATHS_IN_AN_UPDATE).filter(pl.col("start").is_in(renewed.implode()))
+    return _result(snapshot, day, known, model, standing.forecasts_with(_forecasts(covered, day, table), renewed))
+
+
+def _forecasts(covered: Snapshot, day: date, table: pl.DataFrame) -> pl.DataFrame:
+    """Return the two forecasts of each buyer in a table from `forecast_buyers`."""
     reasons = hawkes_reasons(covered, day, table)
     chances = table.select("start", kind=pl.lit("buys"), value="probability", reasons=reasons)
     counts = table.select("start", "low", "high", kind=pl.lit("deals"), value="expected")
-    forecasts = pl.concat([chances, counts], how="diagonal").with_columns(pl.col("reasons").fill_null([]))
-    scores = {**forecast_tables(forecasts), EXCITES: _excites(data.known, model)}
+    return pl.concat([chances, counts], how="diagonal").with_columns(pl.col("reasons").fill_null([]))
+
+
+def _result(
+    snapshot: Snapshot, day: date, known: EarlierBuyers, model: HawkesModel, forecasts: pl.DataFrame
+) -> JobResult:
+    covered = snapshot.truncated_at(day)
+    scores = {**forecast_tables(forecasts), EXCITES: _excites(known, model)}
     notes = []
-    if data.known.repeat_deals < FEW_REPEAT_DEALS:
-        notes.append(f"It rests on only {data.known.repeat_deals:,} repeat deals, so its odds are rough.")
+    if known.repeat_deals < FEW_REPEAT_DEALS:
+        notes.append(f"It rests on only {known.repeat_deals:,} repeat deals, so its odds are rough.")
     if snapshot.cut not in (None, day):
         notes.append(f"The deals on file stop long before {snapshot.cut}, so the forecast starts where they end.")
     if later := snapshot.table("deals").height - covered.table("deals").height:
         notes.append(f"Deals left out, as dated in the future or long after all others: {later:,}.")
     notes += amounts.conversion_notes(covered, ["rounds"], amounts.comparison_currency(covered))
-    return JobResult(scores, lambda folder: _save(folder, data.known, model), day, notes)
+    return JobResult(scores, lambda folder: _save(folder, known, model), day, notes)
 
 
 def _excites(known: EarlierBuyers, model: HawkesModel) -> pl.DataFrame:
@@ -105,4 +142,4 @@ def _save(folder: Path, known: EarlierBuyers, model: HawkesModel) -> None:
     influence.write_parquet(folder / "industry.parquet")
 
 
-JOB = Job("hawkes", buyers.READS, _run, version=7)
+JOB = Job("hawkes", buyers.READS, _run, version=7, update=_update)

@@ -10,10 +10,12 @@ import polars as pl
 
 from dealgraph.graph.schema import FORECAST, HAS_FORECAST, GraphTables
 from dealgraph.graph.snapshot import Snapshot
+from dealgraph.jobs.standing_run import StandingRun
 from dealgraph.jobs.word_vectors import usable_model
 from dealgraph.workspace.folder import Workspace
 
 JobSettings = Mapping[str, Any]
+_TABLE_OF_KIND = {"funding": "rounds", "news": "mentions", "financials": "accounts"}
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,14 @@ class Job:
     run: Callable[[Snapshot, JobSettings], JobResult]  # may raise MissingDataError or FitError
     version: int = 1  # raise it when the same inputs give other scores or files than before
     reads_words: bool = False  # whether it needs word vectors
+    # This scores the changed companies with the standing model, or returns None if no score would differ.
+    # It raises TrainingNeededError if that model cannot score them.
+    update: Callable[[Snapshot, JobSettings, StandingRun], JobResult | None] | None = None
+    is_trained: bool = True  # False if an update gives the very scores that a full run would
+
+    def reads_kind(self, kind: str) -> bool:
+        """Return whether the job reads the rows of this kind of source."""
+        return _TABLE_OF_KIND.get(kind, kind) in self.reads
 
     def settings(self, workspace: Workspace) -> JobSettings:
         """Return the job's table in dealgraph.toml, over its defaults. It is empty for a job with no settings."""

@@ -7,7 +7,8 @@ from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs.inputs import market, portfolio_matrices
 from dealgraph.jobs.inputs.portfolio_matrices import PortfolioMatrix
 from dealgraph.jobs.job import Job, JobResult, JobSettings
-from dealgraph.jobs.similarity import READS, SimilarityRun
+from dealgraph.jobs.similarity import READS, FittedSimilarityModel, SimilarityRun
+from dealgraph.jobs.standing_run import StandingRun, TrainingNeededError
 from dealgraph.models.lightgcn.embeddings import LightGCN
 
 
@@ -26,4 +27,24 @@ def _run(snapshot: Snapshot, settings: JobSettings) -> JobResult:
     return JobResult({GCN_SIMILAR: pairs}, fitted.save, snapshot.run_date(portfolio_matrices.READS))
 
 
-JOB = Job("lightgcn", READS, _run, version=4)
+def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) -> JobResult | None:
+    """Place the companies whose portfolios have changed among the standing embeddings, and bring the lists in line."""
+    companies = market.build_market(snapshot)
+    by_basis = portfolio_matrices.portfolios_by_basis(snapshot, companies, settings["level"])
+    earlier = SimilarityRun[LightGCN].load(standing.folder, LightGCN.from_arrays)
+    if (changed := earlier.holders_that_differ(companies, by_basis, lambda model: model.portfolios)) is None:
+        return None
+    rows, bases = earlier.rows_in(companies), {}
+    for name, basis in earlier.bases.items():
+        holdings = by_basis[name].with_labels(basis.labels)
+        if (holdings.held != by_basis[name].held).any():  # a company has only what the model has never seen
+            raise TrainingNeededError
+        model = basis.model.with_portfolios(rows, holdings.matrix, settings["scoring"])
+        bases[name] = FittedSimilarityModel(model, basis.labels, holdings.members, holdings.held)
+    fitted = SimilarityRun(companies, bases)
+    earlier_pairs = standing.scores(GCN_SIMILAR)
+    pairs = pl.concat(fitted.updated_pairs(name, earlier, earlier_pairs, changed) for name in bases)
+    return JobResult({GCN_SIMILAR: pairs}, fitted.save, snapshot.run_date(portfolio_matrices.READS))
+
+
+JOB = Job("lightgcn", READS, _run, version=5, update=_update)

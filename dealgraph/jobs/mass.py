@@ -7,6 +7,7 @@ from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs.inputs import market, portfolio_matrices
 from dealgraph.jobs.job import Job, JobResult, JobSettings
 from dealgraph.jobs.similarity import READS, FittedSimilarityModel, SimilarityRun
+from dealgraph.jobs.standing_run import StandingRun
 from dealgraph.models.mass import VARIANTS, Mass
 
 SHARED_STORED = 3  # technologies, for each pair in the graph
@@ -31,4 +32,14 @@ def _run(snapshot: Snapshot, settings: JobSettings) -> JobResult:
     return JobResult({MASS_SIMILAR: pl.concat(pairs)}, fitted.save, snapshot.run_date(portfolio_matrices.READS))
 
 
-JOB = Job("mass", READS, _run, version=4)
+def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) -> JobResult | None:
+    """Run again if a holder has changed. MASS learns nothing, so its scores are always those of today's facts."""
+    companies = market.build_market(snapshot)
+    by_basis = portfolio_matrices.portfolios_by_basis(snapshot, companies, settings["level"])
+    earlier = SimilarityRun[Mass].load(standing.folder, Mass.from_arrays)
+    if earlier.holders_that_differ(companies, by_basis, lambda model: model.weights) is None:
+        return None
+    return _run(snapshot, settings)
+
+
+JOB = Job("mass", READS, _run, version=4, update=_update, is_trained=False)

@@ -11,6 +11,7 @@ from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs.inputs import outlook_inputs
 from dealgraph.jobs.inputs.outlook_inputs import OutlookInputs
 from dealgraph.jobs.job import Job, JobResult, JobSettings, forecast_tables
+from dealgraph.jobs.standing_run import StandingRun, TrainingNeededError
 from dealgraph.models.outlook.cases import TARGETS
 from dealgraph.models.outlook.model_names import BASELINE, uses_network
 
@@ -54,6 +55,12 @@ def _run(snapshot: Snapshot, settings: JobSettings) -> JobResult:
     return JobResult(
         forecast_tables(pl.concat(parts)), lambda folder: None, snapshot.run_date(outlook_inputs.READS), notes
     )
+
+
+def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) -> None:
+    """Let the forecasts stand unless accounts have changed. A few stories hardly move a year's network."""
+    if len(standing.changes.companies("accounts")):
+        raise TrainingNeededError
 
 
 def _describe_selection(selected: "SelectedModel") -> str:
@@ -100,4 +107,4 @@ def _reasons(row: dict[str, Any], target: str) -> Iterator[str]:
         yield f"its place in the news network of {row['news_year']} {moves} the {target} {change}"
 
 
-JOB = Job("outlook", outlook_inputs.READS, _run, version=2)
+JOB = Job("outlook", outlook_inputs.READS, _run, version=2, update=_update)

@@ -7,11 +7,13 @@ import polars as pl
 from dealgraph.answer import Row
 from dealgraph.errors import MissingDataError
 from dealgraph.formatting import counted, percent, round_money, year_span
+from dealgraph.graph.schema import FORECAST, TEXTS
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs.inputs import amounts, market
 from dealgraph.jobs.job import Job, JobResult, JobSettings, forecast_tables
 from dealgraph.jobs.prices.estimates import FEWEST_PRICED_DEALS, PriceEstimator
 from dealgraph.jobs.prices.withholding import with_doubts
+from dealgraph.jobs.standing_run import StandingRun, TrainingNeededError
 
 READS = (*market.READS, "mentions")
 _WORDED_COLUMNS = (
@@ -22,23 +24,42 @@ _WORDED_COLUMNS = (
 
 def _run(snapshot: Snapshot, settings: JobSettings) -> JobResult:
     estimator = PriceEstimator(snapshot, snapshot.run_date(READS))
-    currency = estimator.figures.currency
     estimates = with_doubts(estimator, estimator.estimate(snapshot.table("companies").filter("exists")["id"]))
     if not estimates["price"].count():
         raise MissingDataError(
             f"It needs companies' accounts, or {FEWEST_PRICED_DEALS} priced deals for companies with funding on file."
         )
+    return _result(estimator, _forecasts(estimates, estimator.figures.currency))
+
+
+def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) -> JobResult:
+    """Estimate the companies that have changed. The others' estimates stand."""
+    estimator = PriceEstimator(snapshot, snapshot.run_date(READS))
+    currency = estimator.figures.currency
+    if standing.scores(FORECAST)["currency"][0] != currency:
+        raise TrainingNeededError
+    changed = standing.changes.companies()
+    asked = changed.filter(changed.is_in(snapshot.table("companies")["id"].implode()))
+    forecasts = _forecasts(with_doubts(estimator, estimator.estimate(asked)), currency)
+    return _result(estimator, standing.forecasts_with(forecasts, changed))
+
+
+def _forecasts(estimates: pl.DataFrame, currency: str | None) -> pl.DataFrame:
+    """Return a forecast for each company that has an estimate, or a reason why that is withheld."""
     estimates = estimates.filter(pl.col("price").is_not_null() | pl.col("doubt").is_not_null())
     reasons = [list(_reasons(row, currency)) for row in estimates.select(_WORDED_COLUMNS).iter_rows(named=True)]
     # Three digits are more than the estimate knows, and keep it from changing with every new fact.
     figures = pl.when(pl.col("doubt").is_null()).then(pl.col("price", "low", "high").round_sig_figs(3))
-    forecasts = estimates.select(figures, "model", start="company", reasons=pl.Series(reasons))
-    forecasts = forecasts.with_columns(kind=pl.lit("price"), currency=pl.lit(currency, pl.String))
+    forecasts = estimates.select(figures, "model", start="company", reasons=pl.Series(reasons, dtype=TEXTS))
+    return forecasts.with_columns(kind=pl.lit("price"), currency=pl.lit(currency, pl.String)).rename({"price": "value"})
+
+
+def _result(estimator: PriceEstimator, forecasts: pl.DataFrame) -> JobResult:
     notes = [
         _word_disclosure(estimator),
-        *amounts.conversion_notes(snapshot, ("deals", "rounds", "accounts"), currency),
+        *amounts.conversion_notes(estimator.snapshot, ("deals", "rounds", "accounts"), estimator.figures.currency),
     ]
-    return JobResult(forecast_tables(forecasts.rename({"price": "value"})), lambda _: None, estimator.run_day, notes)
+    return JobResult(forecast_tables(forecasts), lambda _: None, estimator.run_day, notes)
 
 
 def _word_disclosure(estimator: PriceEstimator) -> str:
@@ -91,4 +112,4 @@ def _word_figures(row: Row, currency: str | None) -> str:
     return f"has raised {at_least}{money('raised')} in {counted(row['rounds'], 'round')} of {years}"
 
 
-JOB = Job("prices", READS, _run)
+JOB = Job("prices", READS, _run, update=_update)

@@ -103,9 +103,12 @@ class ReadContext:
 
     def notes(self, run: Run) -> list[str]:
         """Return what a reader of the run's scores should know."""
+        notes = list(run.notes)
+        if run.has_newer_facts:
+            notes.append(f"The model was trained on {run.trained_on}. The few facts since then have not changed it.")
         if self.is_stale(run):
-            return [*run.notes, "The data has changed since these scores. `dealgraph refresh` updates them."]
-        return list(run.notes)
+            notes.append("The data has changed since these scores. `dealgraph refresh` updates them.")
+        return notes
 
 
 def cached_in_context(

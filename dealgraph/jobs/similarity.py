@@ -2,18 +2,23 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 import polars as pl
+from scipy.sparse import csr_array
 
 from dealgraph.errors import MissingDataError
 from dealgraph.jobs.inputs import market, portfolio_matrices
 from dealgraph.jobs.inputs.market import Market
 from dealgraph.jobs.inputs.portfolio_matrices import PortfolioMatrix
-from dealgraph.models.array_types import Flags, Floats, Indices, PairModel
+from dealgraph.jobs.standing_run import TrainingNeededError, map_rows
+from dealgraph.models.array_types import Flags, Floats, Indices, PairModel, TopLists
+from dealgraph.models.list_updates import updated_lists
+from dealgraph.models.row_map import RowMap, differing_rows
 
 READS = tuple(dict.fromkeys((*portfolio_matrices.READS, *market.READS)))
 Model = TypeVar("Model", bound=PairModel)
@@ -21,6 +26,8 @@ Model = TypeVar("Model", bound=PairModel)
 # A basis is what companies are compared by. These are in order of preference, with how many of each company's pairs
 # go into the graph, each way. Categories cover far more companies and say far less about each.
 STORED_PAIRS = {"patents": 10, "categories": 3}
+# For an acquirer's list and for a target's, these are the columns of its firm, its partners and their ranks.
+_SIDES = {True: ("acquirer", "target", "rank"), False: ("target", "acquirer", "buyer_rank")}
 
 
 @dataclass(frozen=True)
@@ -83,21 +90,69 @@ class SimilarityRun(Generic[Model]):
         Each has its `acquirer` and `target` rows, their ids in `start` and `end`, and its `score`.
         It has a `rank` if it is on the acquirer's list, and a `buyer_rank` if it is on the target's.
         """
-        lists = pl.concat([self._top_lists(name, True), self._top_lists(name, False)], how="diagonal")
-        pairs = lists.group_by("acquirer", "target").max().sort("acquirer", "target")
+        lists = {}
+        for as_acquirer in _SIDES:
+            firms = np.flatnonzero(self._listed_firms(name, as_acquirer))
+            lists[as_acquirer] = self._find_top(name, as_acquirer, firms, self._candidates(name, as_acquirer))
+        return self._pair_table(name, lists)
+
+    def updated_pairs(self, name: str, earlier: Self, earlier_pairs: pl.DataFrame, changed: Flags) -> pl.DataFrame:
+        """Return the same from an earlier run's pairs, where only pairs with a `changed` company score otherwise."""
+        rows = earlier.rows_in(self.market)
+        lists = {}
+        for as_acquirer, (firm, partner, rank) in _SIDES.items():
+            table = earlier_pairs.filter(pl.col(rank).is_not_null(), basis=name).sort(firm, rank)
+            old = rows.lists(TopLists(*(table[column].to_numpy() for column in (firm, partner, rank, "score"))))
+            firms = self._listed_firms(name, as_acquirer)
+            is_newly_listed = firms & ~rows.array(earlier._listed_firms(name, as_acquirer))
+            find_top = partial(self._find_top, name, as_acquirer)
+            candidates, lengths = self._candidates(name, as_acquirer), (STORED_PAIRS[name],) * 2
+            lists[as_acquirer] = updated_lists(old, firms, candidates, changed | is_newly_listed, find_top, lengths)
+        return self._pair_table(name, lists)
+
+    def _listed_firms(self, name: str, as_acquirer: bool) -> Flags:
+        """Return the firms that get a list on this basis, since no preferred basis can list them."""
+        firms = self.market.candidates(not as_acquirer) & self.bases[name].members & self._can_list(name, as_acquirer)
+        for preferred in takewhile(lambda other: other != name, self.bases):
+            firms &= ~self._can_list(preferred, as_acquirer)
+        return firms
+
+    def _find_top(self, name: str, as_acquirer: bool, firms: Indices, candidates: Flags) -> TopLists:
+        return self.bases[name].model.top(firms, as_acquirer, STORED_PAIRS[name], candidates, self.market.barred)
+
+    def _pair_table(self, name: str, lists: Mapping[bool, TopLists]) -> pl.DataFrame:
+        tables = []
+        for as_acquirer, (firm, partner, rank) in _SIDES.items():
+            top = lists[as_acquirer]
+            tables.append(pl.DataFrame({firm: top.firm, partner: top.partner, "score": top.score, rank: top.rank}))
+        pairs = pl.concat(tables, how="diagonal").group_by("acquirer", "target").max().sort("acquirer", "target")
         start, end = (self.market.companies["id"].gather(pairs[role]) for role in ("acquirer", "target"))
         return pairs.with_columns(start=start, end=end, basis=pl.lit(name))
 
-    def _top_lists(self, name: str, as_acquirer: bool) -> pl.DataFrame:
-        """Return the lists, in one direction, of the firms that no preferred basis can list."""
-        basis = self.bases[name]
-        firms = self.market.candidates(not as_acquirer) & basis.members & self._can_list(name, as_acquirer)
-        for preferred in takewhile(lambda other: other != name, self.bases):
-            firms &= ~self._can_list(preferred, as_acquirer)
-        candidates = self._candidates(name, as_acquirer)
-        top = basis.model.top(np.flatnonzero(firms), as_acquirer, STORED_PAIRS[name], candidates, self.market.barred)
-        firm, partner, rank = ("acquirer", "target", "rank") if as_acquirer else ("target", "acquirer", "buyer_rank")
-        return pl.DataFrame({firm: top.firm, partner: top.partner, "score": top.score, rank: top.rank})
+    def rows_in(self, market: Market) -> RowMap:
+        """Return the map from this run's rows to those of a later market."""
+        return map_rows(self.market.companies["id"], market.companies["id"])
+
+    def holders_that_differ(
+        self, market: Market, data: Mapping[str, PortfolioMatrix], portfolios_of: Callable[[Model], csr_array]
+    ) -> Flags | None:
+        """Flag the holders in a later market whose portfolio or standing differs, or return None if this run holds.
+
+        Raise TrainingNeededError if the market has other bases.
+        """
+        if self.bases.keys() != {name for name, portfolios in data.items() if portfolios.members.any()}:
+            raise TrainingNeededError
+        rows = self.rows_in(market)
+        holders, changed = np.zeros(len(market), bool), np.zeros(len(market), bool)
+        is_outdated = False
+        for name, basis in self.bases.items():
+            portfolios = data[name].with_labels(basis.labels)
+            changed |= differing_rows(rows.matrix(portfolios_of(basis.model)), portfolios.matrix)
+            changed |= rows.array(basis.members) != portfolios.members
+            holders |= portfolios.held | rows.array(basis.held)
+            is_outdated |= data[name].labels != basis.labels or bool(basis.held[rows.new_rows < 0].any())
+        changed |= holders & market.differences_from(self.market, rows, holders)
+        return changed if is_outdated or changed.any() else None
 
     def save(self, folder: Path) -> None:
         self.market.save(folder)

@@ -101,6 +101,14 @@ def map_consecutive(function: Callable[[Batch], Result], items: Sequence[Batch])
     return chain.from_iterable(map_batches(partial(_map_to_list, function), filter(None, shares)))
 
 
+def map_in_threads(function: Callable[[Batch], Result], items: Iterable[Batch], most: int) -> Iterator[Result]:
+    """Yield `function` of each item in order, from at most this many threads. Each gets one thread for its algebra."""
+    from threadpoolctl import threadpool_limits  # most commands never need it
+
+    with threadpool_limits(1), ThreadPoolExecutor(min(cores(), most)) as pool:
+        yield from pool.map(function, items)
+
+
 def _map_to_list(function: Callable[[Batch], Result], items: Sequence[Batch]) -> list[Result]:
     return list(map(function, items))
 

@@ -12,8 +12,7 @@ _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
 
 def step(description: str, total: int | None = None) -> AbstractContextManager[Advance]:
     """Report a piece of work. The context yields a function to call with each amount that is done."""
-    listener = _listener.get()
-    return listener(description, total) if listener else nullcontext(lambda amount: None)
+    return (_listener.get() or _ignore)(description, total)
 
 
 @contextmanager
@@ -24,3 +23,24 @@ def listening(listener: Listener) -> Iterator[None]:
         yield
     finally:
         _listener.reset(token)
+
+
+def checking(check: Callable[[], None]) -> AbstractContextManager[None]:
+    """Call `check` whenever a step within the block advances. It may raise an error to end the work."""
+    outer = _listener.get() or _ignore
+
+    @contextmanager
+    def listener(description: str, total: int | None) -> Iterator[Advance]:
+        with outer(description, total) as advance:
+
+            def advance_and_check(amount: int) -> None:
+                advance(amount)
+                check()
+
+            yield advance_and_check
+
+    return listening(listener)
+
+
+def _ignore(description: str, total: int | None) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda amount: None)

@@ -16,7 +16,7 @@ from dealgraph.runtime import progress
 from dealgraph.workspace.atomic_files import disk_errors_as_os_errors, sync_to_disk
 from dealgraph.workspace.mirrored_files import MirroredFile
 
-FORMAT = 5  # `migrations` describes the earlier storage formats.
+FORMAT = 6  # `migrations` describes the earlier storage formats.
 log = logging.getLogger("dealgraph")
 
 _EMPTY_LEDGER: dict[str, Any] = {"sources": [], "judgements": []}

@@ -6,6 +6,7 @@
 | 2 | 0.2.0, 0.3.0 | Checksums, spare copies, and three parts of a stored ranker |
 | 3 | 0.4.0 | Nothing in its own files, but it kept those of formats 1 and 2 as they were |
 | 4 | 0.5.0 | The events of stories, which `ingest.text` adds. Its version knew no judged events and no saved lists |
+| 5 | 0.6.0 | What an update of a run starts from. The next new fact has each model trained again, which adds that |
 
 Each step looks at the files and not at the format's number, and replaces a file in one rename. So a migration can be
 killed at any point and run again. File and column names are spelled out, since they are those of the old formats.

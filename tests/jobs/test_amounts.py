@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import pytest
 
 from dealgraph.graph import snapshot as snapshots
@@ -105,7 +106,7 @@ def test_the_ranker_has_converted_sizes_and_growth_in_the_own_currency(facts):
     assert features["revenue"]["Nira"] == pytest.approx(110_000 * 1.2805 / 120.87)
     assert features["growth"]["Nira"] == pytest.approx(0.1)
     assert features["growth"]["Orla"] == 0
-    reasons = by_name(snapshot, forecast_reasons._word_funding(market))
+    reasons = by_name(snapshot, forecast_reasons._word_funding(market, np.arange(len(market))))
     assert reasons["Kite"].startswith("raised USD 3.3m in 2 rounds")
     assert reasons["Arvo"].startswith("raised more than USD 4m in 2 rounds")
 

@@ -163,7 +163,7 @@ def test_forget_runs_only_the_jobs_that_read_the_source_and_keeps_the_past(marke
     assert {run.id for run in RunIndex.read(workspace).past} == past | {current["network"]}
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(refresh, "_run_job", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        patch.setattr(refresh, "JobRunner", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
         market.forget(deals)
     assert market.targets("Arvo", model="mass")["target"][0] == "Brio"
     assert current["mass"] in {run.id for run in runs.read_published(market.graph)}

@@ -37,7 +37,7 @@ def contagion(
         table = strongest_influences(context, run, by, top)
         return Answer(table.columns, table.to_dicts(), [_MEANINGS[by], *context.notes(run)])
     links = company_lookups.excitations(
-        context.graph, run.id, context.directory.find(name)["id"] if name else None, top
+        context.graph, run.graph_id, context.directory.find(name)["id"] if name else None, top
     )
     note = _MEANINGS[by] if links else "The data shows no such influence. Only frequent buyers are compared in pairs."
     columns = ("source", "source_id", "excited", "excited_id", "weight", "deals", "as_of")

@@ -102,7 +102,7 @@ def _relationships(typed: Texts) -> list[str]:
 
 
 def _current_run_ids(context: ReadContext) -> list[str]:
-    return [part.id for run in context.current_runs.values() for part in run.parts]
+    return [part.graph_id for run in context.current_runs.values() for part in run.parts]
 
 
 def _link_row(source: Row, kind: str, target: Row, link: Row) -> Row:

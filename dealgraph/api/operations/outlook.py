@@ -20,7 +20,7 @@ def outlook(context: ReadContext, names: Names) -> Answer:
         raise InputError("Name at least one company.")
     companies, errors = context.directory.find_several(names)
     run = context.run("outlook")
-    forecasts = company_lookups.forecasts(context.graph, run.id, [company["id"] for company in companies])
+    forecasts = company_lookups.forecasts(context.graph, run.graph_id, [company["id"] for company in companies])
     rows = []
     for company in companies:
         profit, revenue = (forecasts.get((company["id"], kind), {}) for kind in ("profit", "revenue"))

@@ -1,6 +1,7 @@
 """These operations run the jobs, and test their models on the past."""
 
 import re
+from contextlib import closing
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
@@ -14,7 +15,7 @@ from dealgraph.graph.connection import Graph
 from dealgraph.ingest import sync
 from dealgraph.jobs import refresh_log
 from dealgraph.jobs.backtests.tasks import TASKS, run_backtest
-from dealgraph.jobs.refresh import prepare_lists, refresh_jobs
+from dealgraph.jobs.refresh import JOBS, prepare_lists, refresh_jobs
 from dealgraph.jobs.watch.list_records import record_watched_lists
 from dealgraph.runtime import parallel
 
@@ -24,25 +25,26 @@ def refresh(
     jobs: Annotated[Texts, Help("Default: all.")] = (),
     *,
     as_of: Annotated[date | str | None, Help("Use only facts dated before this day.", "DATE")] = None,
+    retrain: Annotated[bool, Help("Train the models again, however few the new facts.")] = False,
     cluster: Cluster = None,
 ) -> Answer:
     """Run the named jobs, or all, where their inputs have changed."""
     cut = None if as_of is None else as_date(as_of, "--as-of")
-    rows, notes, errors = [], [], []
+    outcomes = {}
     with (
         parallel.on_cluster(cluster),
         graph.workspace.writing(),
         refresh_log.record_refresh(graph.workspace, "command") as log,
     ):
-        for outcome in refresh_jobs(graph, as_list(jobs), cut):
-            log.add(outcome.as_step())
-            rows.append(asdict(outcome))
-            if outcome.status == "failed":
-                errors.append(f"{outcome.job} failed: {' '.join(outcome.notes)}")
-            else:
-                notes += [f"{outcome.job}: {note}" for note in outcome.notes]
+        with closing(refresh_jobs(graph, as_list(jobs), cut, retrain=retrain)) as finished:
+            for outcome in finished:
+                log.add(outcome.as_step())
+                outcomes[outcome.job] = outcome
         record_watched_lists(prepare_lists(graph))
-    return Answer.from_rows(rows, notes, errors)
+    listed = [outcomes[job] for job in JOBS if job in outcomes]
+    errors = [f"{outcome.job} failed: {' '.join(outcome.notes)}" for outcome in listed if outcome.status == "failed"]
+    notes = [f"{outcome.job}: {note}" for outcome in listed if outcome.status != "failed" for note in outcome.notes]
+    return Answer.from_rows([*map(asdict, listed)], notes, errors)
 
 
 def backtest(

@@ -67,7 +67,10 @@ def _sections(graph: Graph) -> tuple[dict[str, list[Row]], list[str]]:
             for source in ledger.sources
             for version in source.earlier
         ],
-        "runs": [{"job": run.job, "as_of": run.as_of, "live": run.live, "run": run.id} for run in runs],
+        "runs": [
+            {"job": run.job, "as_of": run.as_of, "live": run.live, "run": run.id, "trained_on": run.trained_on}
+            for run in runs
+        ],
         "schedule": [row for row in schedule(graph).rows if row["scheduler"] == "running"],
         "refreshes": [
             {name: value for name, value in row.items() if name != "steps"}

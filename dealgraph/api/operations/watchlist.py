@@ -60,7 +60,7 @@ def watchlist(context: ReadContext) -> Answer:
     companies, model = watched_companies(context), best_odds_model(context)
     run = context.current_runs.get(model.job)
     forecasts = (
-        company_lookups.forecasts(context.graph, run.id, [company["id"] for company in companies]) if run else {}
+        company_lookups.forecasts(context.graph, run.graph_id, [company["id"] for company in companies]) if run else {}
     )
     rows = [
         {"company": company["name"], "company_id": company["id"], "buys": None, "bought": None}

@@ -1,37 +1,96 @@
 """This module writes a run's scores to the graph, in steps that never show a reader half of a run."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import polars as pl
 
-from dealgraph.graph import run_files
+from dealgraph.graph import run_files, table_cache, versioning
 from dealgraph.graph.connection import Graph
-from dealgraph.graph.runs import Run, RunIndex
+from dealgraph.graph.runs import Run, RunIndex, RunYear
 from dealgraph.graph.schema import COMPANY, RUN, SCORES, Element
 from dealgraph.graph.write import difference
+from dealgraph.workspace.atomic_files import fingerprint
 from dealgraph.workspace.folder import Workspace
 
 
-def publish(graph: Graph, job: str, run: Run | None, companies: pl.DataFrame, past_runs_kept: int | None) -> None:
-    """Replace a job's current run by a saved one, or with None by no run.
+def publish(graph: Graph, run: Run, companies: pl.DataFrame, past_runs_kept: int | None) -> None:
+    """Replace a job's current run by a saved one.
 
     The new scores are written beside the old. One transaction then makes the new run current, and the old scores go.
     """
     workspace = graph.workspace
     before = RunIndex.read(workspace)
-    after = before.with_current(job, run, past_runs_kept)
-    # A damaged run is replaced by one of the same id.
+    old = before.current_run(run.job)
+    if old and old.id != run.id == old.graph_id:  # the facts are back to those of the run that the old one updates
+        run = replace(run, scores_id=f"{run.job}-{fingerprint([run.id, old.id])}")
+    elif old and old.id == run.id:  # a damaged run is replaced by one of the same id
+        run = replace(run, scores_id=old.scores_id)
+    after = before.with_current(run.job, run, past_runs_kept)
     both = list({either.id: either for either in (*before.current, *after.current)}.values())
-    parts = [part for either in both if either.job == job for part in either.parts]
-    elements = [element for element in SCORES if any(run_files.scores_file(workspace, part, element) for part in parts)]
+    elements = _elements_of(workspace, [either for either in both if either.job == run.job])
+    still_shown = {RUN: _run_nodes(both, {each.id for each in before.current})}
+    difference.update(graph, score_tables(workspace, both, companies, elements) | still_shown)
+    _switch(graph, before, after)
+    if old:
+        difference.update(graph, score_tables(workspace, after.current, companies, elements))
 
-    if run:
-        still_shown = {RUN: _run_nodes(both, {old.id for old in before.current})}
-        difference.update(graph, score_tables(workspace, both, companies, elements) | still_shown)
+
+def withdraw(graph: Graph, run: Run, companies: pl.DataFrame, past_runs_kept: int | None) -> None:
+    """Make a job's current run a past one, so that the job has none."""
+    before = RunIndex.read(graph.workspace)
+    after = before.with_current(run.job, None, past_runs_kept)
+    _switch(graph, before, after)
+    difference.update(graph, score_tables(graph.workspace, after.current, companies))
+
+
+def _switch(graph: Graph, before: RunIndex, after: RunIndex) -> None:
+    """Store the new index, and mark its runs as the current ones. Those that they replace keep their nodes for now."""
+    _store_index(graph.workspace, before, after)
+    both = list({either.id: either for either in (*before.current, *after.current)}.values())
+    difference.update(graph, {RUN: _run_nodes(both, {new.id for new in after.current})})
+
+
+def _store_index(workspace: Workspace, before: RunIndex, after: RunIndex) -> None:
     after.write(workspace)
     run_files.delete_unneeded(workspace, before, after)
-    difference.update(graph, {RUN: _run_nodes(both, {new.id for new in after.current})})
-    difference.update(graph, score_tables(workspace, after.current, companies, elements if run else SCORES))
+
+
+def amend(graph: Graph, run: Run, companies: pl.DataFrame, past_runs_kept: int | None) -> None:
+    """Replace a job's current run by its saved update. Only the scores that differ are written, in one transaction.
+
+    If they are too many for that, the update is published whole.
+    """
+    workspace = graph.workspace
+    before = RunIndex.read(workspace)
+    current = before.current_run(run.job)
+    assert current
+    run = replace(run, scores_id=current.graph_id)
+    after = before.with_current(run.job, run, past_runs_kept)
+    tables = {RUN: _run_nodes(after.current, {new.id for new in after.current})}
+    if run.id != current.id:
+        elements = _elements_of(workspace, [current, run])
+        old, new = (score_tables(workspace, [either], companies, elements) for either in (current, run))
+        tables |= {element: _with_rows_replaced(graph, element, old[element], new[element]) for element in elements}
+    change = difference.GraphChange.to_hold(graph, tables)
+    if change.fits_one_transaction:
+        _store_index(workspace, before, after)
+        change.write()
+    else:
+        publish(graph, replace(run, scores_id=None), companies, past_runs_kept)
+
+
+def _with_rows_replaced(graph: Graph, element: Element, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
+    """Return the element's table with `new` in place of `old`. Other jobs' rows stay, so their digests are enough."""
+    stored = table_cache.read(graph, versioning.read(graph, from_leader=True), element, ["digest"])
+    others = stored.join(difference.with_digests(element, old), on="digest", how="anti")
+    return pl.concat([difference.with_digests(element, new), others], how="diagonal")
+
+
+def _elements_of(workspace: Workspace, runs: Sequence[Run]) -> list[Element]:
+    """Return the kinds of score that these runs have."""
+    parts = [part for run in runs for part in run.parts]
+    return [element for element in SCORES if any(run_files.scores_file(workspace, part, element) for part in parts)]
 
 
 def score_tables(
@@ -45,9 +104,10 @@ def score_tables(
         frames = [element.empty()]
         for part in parts:
             if path := run_files.scores_file(workspace, part, element):
-                scores = pl.read_parquet(path, glob=False).with_columns(run=pl.lit(part.id), as_of=part.as_of)
-                frames.append(scores.cast({name: kind for name, kind in element.columns.items() if name in scores}))
-        rows = pl.concat(frames, how="diagonal_relaxed").select(*element.columns)  # what a job leaves out is null
+                frames.append(
+                    element.conform(run_files.read_scores(path, part).with_columns(run=pl.lit(part.graph_id)))
+                )
+        rows = pl.concat(frames)
         for key, node in zip(element.keys, element.ends or (element,), strict=True):
             if node is COMPANY:
                 rows = rows.join(redirects, left_on=key, right_on="id_then", maintain_order="left")
@@ -63,8 +123,12 @@ def score_tables(
 def _run_nodes(runs: Sequence[Run], current_ids: Collection[str]) -> pl.DataFrame:
     """Return a node for each run and each of its years. A year that two runs share is described by the current one."""
     nodes = {
-        part.id: {**vars(run), **vars(part), "current": run.id in current_ids}
+        part.graph_id: vars(run) | vars(part) | _node_state(part, run.id in current_ids)
         for run in sorted(runs, key=lambda run: run.id in current_ids)
         for part in run.parts
     }
     return pl.DataFrame(list(nodes.values()), schema=RUN.columns)
+
+
+def _node_state(part: Run | RunYear, is_current: bool) -> dict[str, object]:
+    return {"id": part.graph_id, "revision": None if part.id == part.graph_id else part.id, "current": is_current}

@@ -24,7 +24,9 @@ def year_cases(fold: Fold, training: RankerTraining, choice: BuyerChoice) -> pl.
     acquirers, targets = (market.universe.rows(fold.deals[role]) for role in ("acquirer", "target"))
     is_first = market.deal_counts[acquirers] == 0
     acquirers, targets = acquirers[is_first], targets[is_first]
-    companies = publishing.company_table(training, choice).with_columns(*publishing.profile_columns(market, None))
+    companies = publishing.company_table(training.features, choice).with_columns(
+        *publishing.profile_columns(market, None)
+    )
     fit = NewcomerFit(companies, choice.signals)
     largest = fit.newcomers[np.argsort(-choice.prior(fit.newcomers), kind="stable")[:LENGTH]]
     scorer = choice.against(fit.newcomers)

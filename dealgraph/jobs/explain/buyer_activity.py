@@ -68,8 +68,10 @@ def hawkes_reasons(snapshot: Snapshot, day: date, forecasts: pl.DataFrame) -> pl
     companies = snapshot.table("companies")
     names = pl.col("target", "acquirer").replace_strict(companies["id"], companies["name"]).name.suffix("_name")
     deals = snapshot.table("deals").with_columns(names)
-    records = deal_records(deals, day)
-    sales = takeovers(deals).select("target", "acquirer_name", "date", "precision").unique("target", keep="last")
+    buyers = forecasts["start"].implode()
+    records = deal_records(deals.filter(pl.col("acquirer").is_in(buyers)), day)
+    sales = takeovers(deals).filter(pl.col("target").is_in(buyers))
+    sales = sales.select("target", "acquirer_name", "date", "precision").unique("target", keep="last")
     sold = {target: f"{owner} {dates.in_words(when, precision)}" for target, owner, when, precision in sales.rows()}
     percent = (100 * pl.col("momentum")).round().cast(pl.Int32)
     reasons = []

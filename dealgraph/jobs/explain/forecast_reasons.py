@@ -12,9 +12,9 @@ from dealgraph.jobs.inputs.market import takeovers
 from dealgraph.jobs.inputs.patent_counts import patent_counts
 from dealgraph.jobs.inputs.portfolio_matrices import has_entries
 from dealgraph.jobs.ranker.market_as_of import MarketAsOf
-from dealgraph.jobs.ranker.training import EventForecast, RankerTraining
-from dealgraph.jobs.ranker.training_years import EVENT_ROLES
-from dealgraph.models.array_types import Flags
+from dealgraph.jobs.ranker.training import EventForecast
+from dealgraph.jobs.ranker.training_years import EVENT_ROLES, RankerFeatures
+from dealgraph.models.array_types import Flags, Indices
 
 LEAST_EFFECT = 0.1  # as the log of a factor: a smaller effect is not worth a reason
 MOST_REASONS = 3
@@ -22,17 +22,18 @@ PEER_YEARS = 3  # how far back the record of a company's peers goes
 FEWEST_PEERS = 10
 
 
-def word_forecasts(training: RankerTraining, forecasts: Mapping[str, EventForecast]) -> dict[str, pl.Series]:
+def word_forecasts(features: RankerFeatures, forecasts: Mapping[str, EventForecast]) -> dict[str, pl.Series]:
     """Return, for each event, a list of reasons for each company that it could happen to."""
-    market = training.market
+    market = features.market
+    forecast_rows = np.concatenate([forecast.rows for forecast in forecasts.values()])
     counted = ("investors", "stories", "partners")
-    counts = pl.DataFrame({name: training.features.company_features[name] for name in counted})
+    counts = pl.DataFrame({name: features.company_features[name] for name in counted})
     counts = counts.with_columns(patents=patent_counts(market.snapshot, market.universe))
     news_years = year_span(market.mentions["date"].dt.year().unique()) if market.mentions.height else ""
     facts = counts.select(pl.when(pl.all() >= 0.5).then(pl.all().round().cast(pl.Int64))).select(
-        deals=_word_deals(market),
-        funding=_word_funding(market),
-        accounts=_word_accounts(market),
+        deals=_word_deals(market, forecast_rows),
+        funding=_word_funding(market, forecast_rows),
+        accounts=_word_accounts(market, forecast_rows),
         patents=pl.format("patents on file: {}", "patents"),
         investors=pl.format("investors on file: {}", "investors"),
         news=pl.format(f"stories in {news_years}: {{}}; companies named beside it: {{}}", "stories", "partners"),
@@ -82,31 +83,33 @@ def _text_column(market: MarketAsOf, rows: Iterable[int | str], texts: Iterable[
     return blank.scatter(pl.Series(rows, dtype=pl.Int64), pl.Series(list(texts), dtype=pl.String))
 
 
-def _word_deals(market: MarketAsOf) -> pl.Series:
-    """Say what each company has bought."""
-    deals = market.deals.with_columns(target_name=market.companies["name"].gather(market.deals["target"]))
+def _word_deals(market: MarketAsOf, rows: Indices) -> pl.Series:
+    """Say what these companies have bought."""
+    deals = market.deals.filter(pl.col("acquirer").is_in(rows))
+    deals = deals.with_columns(target_name=market.companies["name"].gather(deals["target"]))
     records = buyer_activity.deal_records(deals, market.deals_day)
     return _text_column(market, list(records), (record.in_full() for record in records.values()))
 
 
-def _word_funding(market: MarketAsOf) -> pl.Series:
-    """Say how much each company has raised, and when it last did."""
+def _word_funding(market: MarketAsOf, rows: Indices) -> pl.Series:
+    """Say how much these companies have raised, and when each last did."""
     is_undisclosed = pl.col("amount").fill_null(0) <= 0
     totals = (pl.col("amount").sum(), is_undisclosed.any().alias("partial"), pl.len(), pl.col("date", "type").last())
     texts = {}
-    for company, amount, is_partial, count, day, kind in market.rounds.group_by("company").agg(totals).iter_rows():
+    raised = market.rounds.filter(pl.col("company").is_in(rows))
+    for company, amount, is_partial, count, day, kind in raised.group_by("company").agg(totals).iter_rows():
         money = ("more than " if is_partial and amount else "") + millions(amount, market.currency)
         rounds = "one round" if count == 1 else f"{count} rounds, the last"
         texts[company] = f"raised {money} in {rounds} in {day.year}" + (f" ({kind.replace('_', ' ')})" if kind else "")
     return _text_column(market, list(texts), texts.values())
 
 
-def _word_accounts(market: MarketAsOf) -> pl.Series:
-    """Give each company's latest revenue and profit."""
-    latest = market.accounts.drop_nulls("revenue").select("company", "revenue", "profit", "fiscal_year")
+def _word_accounts(market: MarketAsOf, rows: Indices) -> pl.Series:
+    """Give these companies' latest revenue and profit."""
+    latest = market.accounts.filter(pl.col("company").is_in(rows)).drop_nulls("revenue")
     currency = market.currency
     texts = {}
-    for company, revenue, profit, year in latest.iter_rows():
+    for company, revenue, profit, year in latest.select("company", "revenue", "profit", "fiscal_year").iter_rows():
         texts[company] = f"revenue of {millions(revenue, currency)} in fiscal {year}"
         if profit:
             texts[company] += f", {'loss' if profit < 0 else 'profit'} of {millions(abs(profit), currency)}"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from dealgraph.graph.snapshot import Snapshot
+from dealgraph.graph.snapshot import Snapshot, cached_in_snapshot
 from dealgraph.ingest.values.units import UNKNOWN_CURRENCY
 from dealgraph.jobs.inputs import exchange_rates
 
@@ -27,6 +27,7 @@ def comparison_currency(snapshot: Snapshot, tables: Sequence[str] = ("deals", "r
     return str(known.mode().sort()[0]) if len(known) else None
 
 
+@cached_in_snapshot
 def converted_table(snapshot: Snapshot, table: str, currency: str | None) -> pl.DataFrame:
     """Return a snapshot's table with its amounts in `currency`. One with no currency stated counts as in that already.
 

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from dealgraph.graph.snapshot import Snapshot
+from dealgraph.graph.snapshot import Snapshot, cached_in_snapshot
 from dealgraph.ingest.values.dates import period_start
 from dealgraph.jobs.inputs import amounts, news
 from dealgraph.jobs.inputs.market import rows_in, takeovers
@@ -59,7 +59,7 @@ def build_buyers(snapshot: Snapshot, day: date, *, topics: bool = True) -> Earli
     # These companies are here because they bought, so a first deal is no evidence of a rate. Watching starts with it.
     starts = np.zeros(len(ids))
     np.minimum.at(starts, buyers, times)
-    categories = category_entries(snapshot.table("companies").filter("exists"))
+    categories = _existing_categories(snapshot)
     profiles = _profiles(snapshot, day, ids, categories)
     if topics:
         profiles = profiles.hstack(news.topic_columns(snapshot, ids).get_columns())
@@ -68,6 +68,11 @@ def build_buyers(snapshot: Snapshot, day: date, *, topics: bool = True) -> Earli
     sold = ids.to_frame("id").join(sales, on="id", how="left", maintain_order="left")["time"].to_numpy()
     history = DealHistory(times, buyers, starts, 0.0, _standardised(profiles), shares)
     return EarlierBuyers(ids, history, profiles.columns, industries, sold)
+
+
+@cached_in_snapshot
+def _existing_categories(snapshot: Snapshot) -> pl.DataFrame:
+    return category_entries(snapshot.table("companies").filter("exists"))
 
 
 def deal_times(deals: pl.DataFrame, day: date) -> Floats:

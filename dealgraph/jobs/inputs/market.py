@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_array, load_npz, save_npz
 
-from dealgraph.graph.snapshot import Snapshot
+from dealgraph.graph.snapshot import Snapshot, cached_in_snapshot
 from dealgraph.models.array_types import Flags, Indices
+from dealgraph.models.row_map import RowMap, differing_rows
 
 READS = ("companies", "deals", "parents", "accounts", "rounds")
 _DEEPEST_GROUP = 20
@@ -37,6 +38,14 @@ class Market:
     def candidates(self, as_acquirer: bool) -> Flags:
         """Return who may be on the list of an acquirer, or of a target."""
         return self.flags("for_sale" if as_acquirer else "can_buy")
+
+    def differences_from(self, earlier: "Market", rows: RowMap, among: Flags) -> Flags:
+        """Flag the companies that may be on other lists than before, or have another bar on a pair `among` these."""
+        barred_before, barred = (pairs[:, among] for pairs in (rows.pair_matrix(earlier.barred), self.barred))
+        differs = differing_rows(barred_before, barred)
+        for column in ("exists", "owned", "can_buy", "for_sale"):
+            differs |= rows.array(earlier.flags(column)) != self.flags(column)
+        return differs
 
     def save(self, folder: Path) -> None:
         """Write the market into a run's folder."""
@@ -77,6 +86,7 @@ def _purchases_held(snapshot: Snapshot) -> pl.DataFrame:
     return deals.filter((pl.col("until") < pl.col("date")).fill_null(True))
 
 
+@cached_in_snapshot
 def build_market(snapshot: Snapshot) -> Market:
     """Work out the market from the snapshot's companies, deals and parent links."""
     companies, deals = snapshot.table("companies"), snapshot.table("deals")

@@ -1,12 +1,13 @@
 """This module turns a snapshot into company-by-technology and company-by-category matrices."""
 
 from dataclasses import dataclass
+from datetime import date
 
 import numpy as np
 import polars as pl
 from scipy.sparse import csr_array
 
-from dealgraph.graph.snapshot import Snapshot
+from dealgraph.graph.snapshot import Snapshot, cached_in_snapshot
 from dealgraph.ingest.values import patent_codes
 from dealgraph.jobs.inputs.market import Market, rows_in
 from dealgraph.models.array_types import Flags
@@ -27,6 +28,16 @@ class PortfolioMatrix:
     def held(self) -> Flags:
         """Return which companies hold anything."""
         return has_entries(self.matrix)
+
+    def with_labels(self, labels: list[str]) -> "PortfolioMatrix":
+        """Return the portfolios in the columns of an earlier model. Labels that it lacks are left out."""
+        if labels == self.labels:
+            return self
+        columns = {label: column for column, label in enumerate(labels)}
+        moves = np.array([(own, columns[label]) for own, label in enumerate(self.labels) if label in columns], int)
+        to_columns = csr_array((np.ones(len(moves)), moves.reshape(-1, 2).T), (len(self.labels), len(labels)))
+        matrix = (self.matrix @ to_columns).sorted_indices()
+        return PortfolioMatrix(matrix, labels, self.members & has_entries(matrix))
 
 
 def has_entries(matrix: csr_array) -> Flags:
@@ -71,18 +82,25 @@ def category_entries(companies: pl.DataFrame) -> pl.DataFrame:
     return stated.with_columns(normalise_category(pl.col("label"))).filter(pl.col("label") != "other").unique()
 
 
+@cached_in_snapshot
+def categories_as_of(snapshot: Snapshot, day: date | None) -> pl.DataFrame:
+    """Return the `category_entries` of every company, as known on `day` or else today."""
+    return category_entries(snapshot.table("companies") if day == snapshot.cut else snapshot.profiles_as_of(day))
+
+
 def category_portfolios(snapshot: Snapshot, market: Market) -> PortfolioMatrix:
     """Return the companies' categories.
 
     A company with none known at the cut is no member. It has today's, for when it is asked about.
     """
-    known = category_entries(snapshot.table("companies"))
-    described = category_entries(snapshot.profiles_as_of(None)).join(known, on="company", how="anti")
+    known = categories_as_of(snapshot, snapshot.cut)
+    described = categories_as_of(snapshot, None).join(known, on="company", how="anti")
     held, labels = label_matrix(market, pl.concat([known, described]).with_columns(weight=1.0))
     has_known = market.companies["id"].is_in(known["company"].implode()).to_numpy()
     return PortfolioMatrix(held, labels, market.flags("exists") & has_known)
 
 
+@cached_in_snapshot
 def portfolios_by_basis(snapshot: Snapshot, market: Market, level: str) -> dict[str, PortfolioMatrix]:
     """Return the portfolios on each basis that a similarity model can compare companies by."""
     return {"patents": patent_portfolios(snapshot, market, level), "categories": category_portfolios(snapshot, market)}

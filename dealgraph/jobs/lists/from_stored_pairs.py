@@ -43,7 +43,7 @@ def _links_in_graph(request: ListRequest, company: Row) -> list[tuple[str, Row]]
     model = request.model
     relationship = PAIR_MODELS[model.name].relationship
     pairs = company_lookups.neighbours(model.context.graph, company["id"], relationship, outgoing=request.as_acquirer)
-    return [(pair["other"]["id"], pair["link"]) for pair in pairs if pair["link"]["run"] == model.run.id]
+    return [(pair["other"]["id"], pair["link"]) for pair in pairs if pair["link"]["run"] == model.run.graph_id]
 
 
 def _links_in_files(request: ListRequest, company: Row) -> list[tuple[str, Row]]:

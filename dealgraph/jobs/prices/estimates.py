@@ -12,7 +12,7 @@ from dealgraph.errors import MissingDataError
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs.inputs.buyers import YEAR_DAYS
 from dealgraph.jobs.inputs.market import rows_in
-from dealgraph.jobs.inputs.portfolio_matrices import category_entries
+from dealgraph.jobs.inputs.portfolio_matrices import categories_as_of
 from dealgraph.jobs.prices.figures import CompanyFigures
 from dealgraph.models.prices import PriceInputs, forecast_multiples
 
@@ -175,4 +175,4 @@ class PriceEstimator:
 
     @cached_property
     def _categories(self) -> pl.DataFrame:
-        return category_entries(self.snapshot.table("companies"))
+        return categories_as_of(self.snapshot, self.snapshot.cut)

@@ -15,7 +15,7 @@ from dealgraph.jobs.read_context import ReadContext, cached_in_context
 def price_estimates(context: ReadContext, run: Run, company_ids: Sequence[str]) -> dict[str, Row]:
     """Return the run's Forecast for each of these companies that has one, by id. A withheld one has no `value`."""
     if not context.has_files(run):
-        stored = company_lookups.forecasts(context.graph, run.id, list(company_ids))
+        stored = company_lookups.forecasts(context.graph, run.graph_id, list(company_ids))
         return {company_id: forecast for (company_id, _), forecast in stored.items()}
     asked = _estimates_by_present_id(context).filter(pl.col("company").is_in(list(company_ids)))
     return {row["company"]: row for row in asked.iter_rows(named=True)}

@@ -68,6 +68,8 @@ class RunCompanies(ABC):
         return max((row for row in found if row is not None), key=self._how_well_known, default=None)
 
     def require_row(self, company: Row) -> int:
-        if (row := self.find_row(company)) is None:
-            raise MissingDataError(f"{company['name']} was loaded after the last run. Run `dealgraph refresh`.")
-        return row
+        if (row := self.find_row(company)) is not None:
+            return row
+        if self.run.live and not self.context.is_stale(self.run):  # an update had no reason to add it
+            raise MissingDataError(f"{company['name']} has no patents or categories, so nothing to match it on.")
+        raise MissingDataError(f"{company['name']} was loaded after the last run. Run `dealgraph refresh`.")

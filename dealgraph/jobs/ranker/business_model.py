@@ -1,7 +1,7 @@
 """This module places each company by what it does, from its description, its categories and its name together."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -11,7 +11,7 @@ from dealgraph.jobs.inputs import descriptions
 from dealgraph.jobs.ranker.market_as_of import MarketAsOf
 from dealgraph.jobs.ranker.profile_labels import ProfileLabels
 from dealgraph.jobs.word_vectors import load_word_vectors
-from dealgraph.models.array_types import Indices, Singles, batch_slices, normalise_rows, principal_directions
+from dealgraph.models.array_types import Flags, Indices, Singles, batch_slices, normalise_rows, principal_directions
 from dealgraph.models.descriptions.terms import Vocabulary, word_uses
 from dealgraph.models.ranker import deal_space
 
@@ -32,11 +32,21 @@ class Businesses:
 
 
 @dataclass(frozen=True)
+class StandingBusinesses:
+    """These are the vectors that a standing run has given the companies. Only the `touched` ones are placed again."""
+
+    touched: Flags
+    vectors: Singles
+    name_vectors: Singles
+
+
+@dataclass(frozen=True)
 class BusinessModel:
     """This model is fitted to what was known on one day, and can then place later profiles of the same companies."""
 
     market: MarketAsOf
     label_vectors: Singles  # for each column of the profiles' `business` rows
+    standing: StandingBusinesses | None = None
 
     @cached_property
     def _word_uses(self) -> pl.DataFrame:
@@ -45,9 +55,12 @@ class BusinessModel:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """Return the terms of the existing companies' texts, less any company's name."""
+        return Vocabulary(self.market.learned.get("terms", self._choose_terms))
+
+    def _choose_terms(self) -> pl.DataFrame:
         names = self.market.companies.filter("exists")["name"]
         of_existing = self._word_uses.filter(pl.lit(pl.Series(self.market.exists)).gather("row"))
-        return Vocabulary.fit(of_existing, descriptions.brand_words(names, names).to_list())
+        return Vocabulary.fit(of_existing, descriptions.brand_words(names, names).to_list()).terms
 
     @cached_property
     def _terms(self) -> csr_array:
@@ -65,21 +78,32 @@ class BusinessModel:
         return {part: weights[rows].astype(np.float32) for part, weights in by_part.items()} | {"name": names}
 
     @cached_property
+    def _sample_rows(self) -> dict[str, csr_array]:
+        return self._part_rows(self.market.profiles, self._terms, self._sample)
+
+    @cached_property
     def _part_vectors(self) -> dict[str, tuple[Singles, Singles]]:
         """Return, for each part of a profile, the vectors of its columns and the average company's vector."""
-        words = load_word_vectors(self.market.word_vectors)
-        sample = self._part_rows(self.market.profiles, self._terms, self._sample)
-        rarity = np.log((len(self._sample) + 2) / (1 + (sample["name"] > 0).sum(axis=0))).astype(np.float32)
+        words, learned = load_word_vectors(self.market.word_vectors), self.market.learned
         columns = {
             "text": words.embed(self.vocabulary.spellings),
             "categories": words.embed(self.market.profiles.by_kind["categories"].names),
             "labels": self.label_vectors,
-            "name": normalise_rows(words.pieces) * rarity[:, None],
+            "name": words.unit_pieces * learned.get("rarity in names", self._rarity_in_names)[:, None],
         }
-        placed = {part: normalise_rows(sample[part] @ vectors) for part, vectors in columns.items()}
-        # With one more company at the origin, a lone company is not its own average.
-        averages = {part: rows.sum(axis=0) / np.float32(rows.any(axis=1).sum() + 1) for part, rows in placed.items()}
-        return {part: (vectors, averages[part]) for part, vectors in columns.items()}
+        return {
+            part: (vectors, learned.get(f"average {part}", partial(self._average, part, vectors)))
+            for part, vectors in columns.items()
+        }
+
+    def _rarity_in_names(self) -> Singles:
+        names_with_piece = (self._sample_rows["name"] > 0).sum(axis=0)
+        return np.asarray(np.log((len(self._sample) + 2) / (1 + names_with_piece)), np.float32)
+
+    def _average(self, part: str, vectors: Singles) -> Singles:
+        """Return the sample's mean vector. With one more company at the origin, a lone one is not its own average."""
+        placed = normalise_rows(self._sample_rows[part] @ vectors)
+        return np.asarray(placed.sum(axis=0) / np.float32(placed.any(axis=1).sum() + 1))
 
     def _embed(self, profiles: ProfileLabels, terms: csr_array, rows: Indices) -> tuple[Singles, Singles]:
         """Return these companies' whole vectors, and those of their names.
@@ -98,6 +122,10 @@ class BusinessModel:
     @cached_property
     def _projections(self) -> tuple[Singles, Singles]:
         """Return the matrices that shorten whole vectors and those of names."""
+        learned, fitted = self.market.learned, cache(self._fit_projections)
+        return learned.get("projection", lambda: fitted()[0]), learned.get("name projection", lambda: fitted()[1])
+
+    def _fit_projections(self) -> tuple[Singles, Singles]:
         market = self.market
         deals = market.takeovers.tail(_MOST_DEALS)
         rows = np.unique(np.concatenate([self._sample, deals["acquirer"], deals["target"]]))
@@ -125,6 +153,9 @@ class BusinessModel:
     @cached_property
     def known(self) -> Businesses:
         """Return what each company was known to do."""
+        if standing := self.standing:
+            others = Businesses(self._terms, standing.vectors, standing.name_vectors)
+            return self._place(self.market.profiles, self._terms, np.flatnonzero(standing.touched), others)
         blanks = (np.zeros((len(self.market), size), np.float32) for size in (deal_space.DIMENSIONS, NAME_DIMENSIONS))
         rows = np.flatnonzero(self.market.is_scored)
         return self._place(self.market.profiles, self._terms, rows, Businesses(self._terms, *blanks))

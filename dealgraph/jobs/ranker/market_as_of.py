@@ -1,6 +1,6 @@
 """This module holds what the ranker knows on a day. Every company is a row number, and every date an age in years."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
@@ -14,7 +14,8 @@ from dealgraph.ingest.values.dates import period_start
 from dealgraph.jobs.hawkes_forecasts import forecast_buyers
 from dealgraph.jobs.inputs import amounts, buyers, market, news, portfolio_matrices
 from dealgraph.jobs.inputs.source_coverage import end_of_source
-from dealgraph.jobs.ranker.profile_labels import ProfileLabels, known_labels
+from dealgraph.jobs.ranker.learned_values import LearnedValues
+from dealgraph.jobs.ranker.profile_labels import ProfileLabels, profile_labels
 from dealgraph.jobs.word_vectors import NO_MODEL
 from dealgraph.models.array_types import Flags, Floats, Indices
 
@@ -43,6 +44,7 @@ class MarketAsOf:
     word_vectors: str = NO_MODEL  # the name of the model that has them
     run_currency: str | None = None  # set for a past year, whose amounts must compare with those of the run
     asked_about: pl.Series | None = None  # set for a past year: the only companies not yet on file that are scored
+    learned: LearnedValues = field(default_factory=LearnedValues)  # an update starts with those of the standing run
 
     @cached_property
     def universe(self) -> market.Market:
@@ -154,7 +156,9 @@ class MarketAsOf:
     @cached_property
     def patents(self) -> portfolio_matrices.PortfolioMatrix:
         """Return the companies' patents by technology group."""
-        return portfolio_matrices.patent_portfolios(self.snapshot, self.universe, portfolio_matrices.LEVELS[0])
+        held = portfolio_matrices.patent_portfolios(self.snapshot, self.universe, portfolio_matrices.LEVELS[0])
+        groups = self.learned.get("technologies", lambda: pl.Series("label", held.labels, pl.String).to_frame())
+        return held.with_labels(groups["label"].to_list())
 
     def profile_table(self, day: date | None) -> pl.DataFrame:
         """Return the profiles of the companies that are scored, as known on `day` or else today."""
@@ -163,7 +167,7 @@ class MarketAsOf:
     @cached_property
     def profiles(self) -> ProfileLabels:
         """Return the companies' categories, names, texts and locations."""
-        return known_labels(self.snapshot, self.universe, self.profile_table(self.snapshot.cut))
+        return profile_labels(self.snapshot, self.universe, self.profile_table(self.snapshot.cut), self.learned)
 
     @cached_property
     def purchases(self) -> csr_array:
@@ -185,6 +189,11 @@ class MarketAsOf:
     def earlier_buyers(self) -> Indices:
         """Return the rows of those that have bought."""
         return np.flatnonzero(self.deal_counts)
+
+    @cached_property
+    def listable_buyers(self) -> Flags:
+        """Return who has bought, and can buy again."""
+        return np.asarray(self.universe.flags("can_buy") & (self.deal_counts > 0))
 
     @cached_property
     def raised(self) -> Floats:

@@ -49,6 +49,8 @@ class PairSignal:
     profile_field: Literal["categories", "country", "region"] | None = None  # of the target; its name is `categories`
     carries_over: bool = True  # whether a described company takes it from the companies that it is said to be like
     always_stored: bool = False  # even with no weight, because reasons read it
+    only_in_training: bool = False  # because it trains a model of its own. An update keeps its stored rows
+    by_company: tuple[str, ...] = ("evidence",)  # those of its matrices that have a column for each company
     # A good fit never counts against a buyer. Other bounds are for signals that only a handful of deals bear on.
     weight_bounds: Bounds = (0, None)
 
@@ -190,6 +192,7 @@ _STAGE_AND_SIZE = "stage and size"
 _PATENTS = "patents"
 _INVESTORS = "investors"
 _NEWS = "news"
+_BOTH_SIDES = ("buyers", "targets")
 
 # A run's files are named for these keys, and scores are summed in this order.
 SIGNALS = {
@@ -210,12 +213,14 @@ SIGNALS = {
     "out_of_reach": PairSignal(_STAGE_AND_SIZE, "funding", _out_of_reach, weight_bounds=(1.5, None)),
     "large_target": PairSignal(ACTIVITY_THEME, "funding", _activity_for_large_target),
     "mass": PairSignal(_PATENTS, "patents", _mass, always_stored=True),
-    "lightgcn_patents": PairSignal(_PATENTS, "patents", _lightgcn_on_patents),
+    "lightgcn_patents": PairSignal(_PATENTS, "patents", _lightgcn_on_patents, only_in_training=True),
     "similar_technologies": PairSignal(_PATENTS, "patents", _similar_technologies, always_stored=True),
     "own_technologies": PairSignal(_PATENTS, "patents", _like_buyer("technologies", 0.5)),
     "bought_technologies": PairSignal(_PATENTS, "patents", _like_past_targets("technologies", 1)),
     "portfolio_size": PairSignal(_PATENTS, "patents", _portfolio_size),
-    "shared_investors": PairSignal(_INVESTORS, "investors", _shared_investors, carries_over=False),
-    "stake": PairSignal(_INVESTORS, "investors", _stake, carries_over=False),
-    "news": PairSignal(_NEWS, "news", _news_share, carries_over=False, weight_bounds=(0, 1.5)),
+    "shared_investors": PairSignal(
+        _INVESTORS, "investors", _shared_investors, carries_over=False, by_company=_BOTH_SIDES
+    ),
+    "stake": PairSignal(_INVESTORS, "investors", _stake, carries_over=False, by_company=_BOTH_SIDES),
+    "news": PairSignal(_NEWS, "news", _news_share, carries_over=False, by_company=_BOTH_SIDES, weight_bounds=(0, 1.5)),
 }

@@ -1,8 +1,8 @@
 """This module turns what companies do, and where they are, into sparse rows of labels and plain texts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -12,6 +12,7 @@ from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs.inputs import descriptions, portfolio_matrices
 from dealgraph.jobs.inputs.descriptions import FEWEST_NAMES_PER_WORD
 from dealgraph.jobs.inputs.market import Market, rows_in
+from dealgraph.jobs.ranker.learned_values import LearnedValues
 from dealgraph.models.array_types import Floats, unit_rows
 
 _LOCATIONS = ("country", "region")
@@ -48,30 +49,29 @@ class ProfileLabels:
         return {"business": business, "categories": categories, **locations}
 
 
-def known_labels(snapshot: Snapshot, market: Market, profiles: pl.DataFrame) -> ProfileLabels:
-    """Return the labels of these profiles, which are those known at the cut. Only existing companies' labels count."""
-    existing = pl.col("company").is_in(market.companies.filter("exists")["id"].implode())
+def profile_labels(snapshot: Snapshot, market: Market, profiles: pl.DataFrame, learned: LearnedValues) -> ProfileLabels:
+    """Return the labels of these profiles, in the columns that are `learned` from the first profiles given.
+
+    Those are the profiles known at the cut. Only existing companies' labels count.
+    """
     by_kind = {}
     entries_by_kind = _label_entries(snapshot, profiles)
     for kind, entries in entries_by_kind.items():
+        distinct = entries.unique()
         fewest = FEWEST_NAMES_PER_WORD if kind == "words" else 1
-        kept = entries.unique().filter(existing.sum().over("label") >= fewest)
-        matrix, names = portfolio_matrices.label_matrix(market, kept.with_columns(weight=1.0))
-        by_kind[kind] = LabelMatrix(matrix, names, market.flags("exists") @ matrix)
+        labels = learned.get(kind, partial(_count_holders, market, distinct, fewest))
+        kept = distinct.filter(pl.col("label").is_in(labels["label"].implode()))
+        cells = (market.rows(kept["company"]), rows_in(labels["label"], kept["label"]))
+        matrix = csr_array((np.ones(kept.height), cells), (len(market), labels.height)).sorted_indices()
+        by_kind[kind] = LabelMatrix(matrix, labels["label"].to_list(), labels["holders"].to_numpy())
     return ProfileLabels(by_kind, *_names_and_texts(snapshot, market, profiles, entries_by_kind["words"]))
 
 
-def later_labels(snapshot: Snapshot, market: Market, known: ProfileLabels, profiles: pl.DataFrame) -> ProfileLabels:
-    """Return the labels of later profiles of the same companies, in the columns and with the weights of `known`."""
-    by_kind = {}
-    entries_by_kind = _label_entries(snapshot, profiles)
-    for kind, entries in entries_by_kind.items():
-        names = pl.Series(known.by_kind[kind].names, dtype=pl.String)
-        kept = entries.unique().filter(pl.col("label").is_in(names.implode()))
-        cells = (market.rows(kept["company"]), rows_in(names, kept["label"]))
-        matrix = csr_array((np.ones(kept.height), cells), (len(market), len(names))).sorted_indices()
-        by_kind[kind] = replace(known.by_kind[kind], matrix=matrix)
-    return ProfileLabels(by_kind, *_names_and_texts(snapshot, market, profiles, entries_by_kind["words"]))
+def _count_holders(market: Market, entries: pl.DataFrame, fewest: int) -> pl.DataFrame:
+    """Return each `label` that enough existing companies have, with the number of those `holders`."""
+    existing = entries.filter(pl.col("company").is_in(market.companies.filter("exists")["id"].implode()))
+    counts = existing.group_by("label").agg(holders=pl.len().cast(pl.Float64))
+    return counts.filter(pl.col("holders") >= fewest).sort("label")
 
 
 def _names_and_texts(

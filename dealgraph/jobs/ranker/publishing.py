@@ -1,35 +1,32 @@
 """This module builds what a trained ranker publishes: its pairs, its forecasts and the files that answers read."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from datetime import date
-from functools import partial
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from dealgraph.formatting import listing
 from dealgraph.frame_operations import join_lists
-from dealgraph.graph.schema import FORECAST, HAS_FORECAST, MAY_ACQUIRE
+from dealgraph.graph.schema import MAY_ACQUIRE
 from dealgraph.ingest.identity import names
 from dealgraph.jobs.inputs import amounts
 from dealgraph.jobs.inputs.patent_counts import patent_counts
-from dealgraph.jobs.inputs.portfolio_matrices import category_entries
+from dealgraph.jobs.inputs.portfolio_matrices import categories_as_of
 from dealgraph.jobs.inputs.source_coverage import LONG_SILENCE_DAYS
-from dealgraph.jobs.job import JobResult
+from dealgraph.jobs.job import JobResult, forecast_tables
 from dealgraph.jobs.ranker.market_as_of import STAGE_STARTS, MarketAsOf
 from dealgraph.jobs.ranker.newcomers import IS_DESCRIBED
 from dealgraph.jobs.ranker.pair_signals import SIGNALS
+from dealgraph.jobs.ranker.scored_market import TARGETS_IN_GRAPH, ScoredMarket
 from dealgraph.jobs.ranker.stored_ranker import ASKED_PREFIX, RankerMetadata, save_ranker
-from dealgraph.jobs.ranker.training import EventForecast, RankerTraining
+from dealgraph.jobs.ranker.training import EventForecast
+from dealgraph.jobs.ranker.training_years import RankerFeatures
 from dealgraph.models.array_types import Flags, Floats, TopLists
 from dealgraph.models.ranker.buyer_choice import BuyerChoice
-from dealgraph.models.ranker.top_pairs import find_top_pairs
 
-BUYERS_IN_GRAPH = 3  # for each target
-TARGETS_IN_GRAPH = 10  # for each buyer
-SHORTLISTED = 30  # targets for each buyer in the run's files, which spare most lists their scoring
 NEWCOMERS = 5_000  # the companies with no deal that lists draw on
-Forecasts = dict[str, EventForecast]  # by event
 Reasons = dict[str, pl.Series]  # by event, a list for each company that it could happen to
 _ODDS_IN_WORDS = {
     "bought": "a company is bought",
@@ -39,27 +36,20 @@ _ODDS_IN_WORDS = {
 }
 
 
-def build_result(training: RankerTraining, word_forecasts: Callable[[RankerTraining, Forecasts], Reasons]) -> JobResult:
-    """Fit the ranker's models and return the job's result. `word_forecasts` gives the forecasts' reasons."""
-    market, universe = training.market, training.market.universe
-    # This comes first, so that the features are worked out before the forecasts' threads share them.
-    choice = training.buyer_choice()
-    forecasts = training.forecast_events()
-    calibrated = {event: forecast.calibrated for event, forecast in forecasts.items()}
-    calibrated["choice"] = training.choice_is_calibrated()
+def build_result(scored: ScoredMarket, forecast_rows: pl.DataFrame) -> JobResult:
+    """Return the job's result. `forecast_rows` has every company's forecasts, as `forecast_nodes` gives them."""
+    market, choice, top = scored.features.market, scored.choice, scored.top
+    calibrated = {event: forecast.calibrated for event, forecast in scored.forecasts.items()}
+    calibrated["choice"] = scored.choice_is_calibrated
     has_odds = market.has_facts & market.independent & (calibrated["bought"] and calibrated["choice"])
-    bought = forecasts["bought"].chances
-    buyers = universe.flags("can_buy") & (market.deal_counts > 0)
-    for_sale = np.flatnonzero(universe.flags("for_sale"))
-    top = find_top_pairs(choice, bought, for_sale, buyers, universe.barred, (BUYERS_IN_GRAPH, SHORTLISTED))
+    bought = scored.forecasts["bought"].chances
     by_buyer = _targets_by_buyer(top.targets, bought)
     pairs = _pair_links(top.buyers, by_buyer, bought, has_odds, market.companies["id"])
-    nodes = _forecast_nodes(market, forecasts, word_forecasts(training, forecasts))
-    scores = {MAY_ACQUIRE: pairs, FORECAST: nodes, HAS_FORECAST: nodes.select("start", end="id")}
 
-    companies = company_table(training, choice).with_columns(offset=top.offsets, bought=bought, has_odds=has_odds)
+    companies = company_table(scored.features, choice)
+    companies = companies.with_columns(offset=top.offsets, bought=bought, has_odds=has_odds)
     tables = _stored_tables(market, companies, by_buyer)
-    tables["terms"] = training.features.inputs.business_model.vocabulary.terms
+    tables["terms"] = scored.features.inputs.business_model.vocabulary.terms
     categories = market.profiles.by_kind["categories"]
     metadata = RankerMetadata(
         calibrated=calibrated,
@@ -71,8 +61,14 @@ def build_result(training: RankerTraining, word_forecasts: Callable[[RankerTrain
         themes={name: SIGNALS[name].theme for name in choice.weights},
         sources={name: SIGNALS[name].source for name in choice.weights},
     )
-    save = partial(save_ranker, universe, choice, training.when_asked(choice), tables, metadata)
-    return JobResult(scores, save, market.day, _notes(market, forecasts["bought"], calibrated))
+
+    def save(folder: Path) -> None:
+        save_ranker(market.universe, choice, scored.choice_when_asked, tables, metadata, folder)
+        if market.snapshot.live:
+            scored.save_for_updates(folder)
+
+    scores = {MAY_ACQUIRE: pairs, **forecast_tables(forecast_rows)}
+    return JobResult(scores, save, market.day, _notes(market, scored.forecasts["bought"], calibrated))
 
 
 def _notes(market: MarketAsOf, bought: EventForecast, calibrated: dict[str, bool]) -> list[str]:
@@ -83,7 +79,7 @@ def _notes(market: MarketAsOf, bought: EventForecast, calibrated: dict[str, bool
             f"The chance {listing([f'that {words}' for words in withheld], conjunction='or')} is withheld. Held-out "
             "years had too few such deals, or did not bear the odds out. Lists give only an order."
         )
-    if not bought.effects:
+    if bought.model is None:
         notes.append("Too few companies with earlier facts were bought to learn who is next: only money raised counts.")
     if (market.day - market.deals_day).days > LONG_SILENCE_DAYS:
         notes.append(f"The deals on file end before {market.deals_day}, so buyers are judged as they stood then.")
@@ -107,7 +103,7 @@ def _pair_links(top: TopLists, by_buyer: pl.DataFrame, bought: Floats, has_odds:
     return pairs.with_columns(start=ids.gather(pairs["acquirer"]), end=ids.gather(targets), probability=chances)
 
 
-def _forecast_nodes(market: MarketAsOf, forecasts: Forecasts, reasons: Reasons) -> pl.DataFrame:
+def forecast_nodes(market: MarketAsOf, forecasts: Mapping[str, EventForecast], reasons: Reasons) -> pl.DataFrame:
     """Return the Forecast nodes. Their `score` orders them even where their `value` is withheld."""
     tables = []
     for event, forecast in forecasts.items():
@@ -118,8 +114,7 @@ def _forecast_nodes(market: MarketAsOf, forecasts: Forecasts, reasons: Reasons) 
         if event == "buys again" and forecast.calibrated and (hawkes := market.hawkes_forecasts) is not None:
             hawkes = pl.DataFrame({"start": forecast.rows}).join(hawkes, on="start", how="left", maintain_order="left")
             tables.append(_deal_count_nodes(table, hawkes.fill_null(1)))
-    nodes = pl.concat(tables, how="diagonal")
-    return nodes.with_columns(pl.col("reasons").fill_null([]), id=pl.format("{}:{}", "start", "kind"))
+    return pl.concat(tables, how="diagonal").with_columns(pl.col("reasons").fill_null([]))
 
 
 def _deal_count_nodes(chances: pl.DataFrame, hawkes: pl.DataFrame) -> pl.DataFrame:
@@ -146,6 +141,8 @@ def _stored_tables(market: MarketAsOf, companies: pl.DataFrame, by_buyer: pl.Dat
         "investments": market.investments.sort("company", "investor"),
         "mentions": mentions.sort("company", "article"),
     }
+    if market.snapshot.live:
+        return tables
     # A company that is asked about has today's profile. Where that differs, its stored offset does not hold.
     today = profile_columns(market, None)
     differs = pl.select(pl.any_horizontal(column.ne_missing(companies[column.name]) for column in today)).to_series()
@@ -155,9 +152,9 @@ def _stored_tables(market: MarketAsOf, companies: pl.DataFrame, by_buyer: pl.Dat
     return tables
 
 
-def company_table(training: RankerTraining, choice: BuyerChoice) -> pl.DataFrame:
+def company_table(features: RankerFeatures, choice: BuyerChoice) -> pl.DataFrame:
     """Return every company's facts that reasons are made of, and whether lists draw on it as a `newcomer`."""
-    market, sizes = training.market, training.features.inputs.sizes
+    market, sizes = features.market, features.inputs.sizes
     profiles = profile_columns(market, market.snapshot.cut)
     can_be_matched = profiles.select(IS_DESCRIBED).to_series().to_numpy() | market.patents.held
     without_deals = np.flatnonzero(market.exists & (market.deal_counts == 0) & can_be_matched)
@@ -168,7 +165,7 @@ def company_table(training: RankerTraining, choice: BuyerChoice) -> pl.DataFrame
     is_newcomer[likeliest] = [_distinctive_words(name) not in taken for name in market.companies["name"][likeliest]]
     is_undisclosed = pl.col("amount").fill_null(0) <= 0
     return profiles.with_columns(
-        **{name: training.features.company_features[name] for name in ("deals", "patents", "stories")},
+        **{name: features.company_features[name] for name in ("deals", "patents", "stories")},
         raised=np.where(market.aggregate(market.rounds, "company", pl.col("no_rate").any()), 0, market.raised),
         revenue=market.revenue,
         size=sizes.size,
@@ -182,7 +179,7 @@ def company_table(training: RankerTraining, choice: BuyerChoice) -> pl.DataFrame
 def profile_columns(market: MarketAsOf, day: date | None) -> pl.DataFrame:
     """Return each company's name, location and categories as known on `day`, and whether it has a description."""
     companies = market.snapshot.profiles_as_of(day)
-    categories = category_entries(companies).sort("label").group_by(id="company").agg(labels="label")
+    categories = categories_as_of(market.snapshot, day).sort("label").group_by(id="company").agg(labels="label")
     has_description = pl.coalesce("description", "short_description").is_not_null() | (pl.col("tags").list.len() > 0)
     table = join_lists(companies, categories, "id")
     return table.select(

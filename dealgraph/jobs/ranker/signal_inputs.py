@@ -1,13 +1,12 @@
 """This module works out the embeddings and matrices that several pair signals and company features share."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
-from sklearn.utils.extmath import randomized_svd
 
-from dealgraph.jobs.ranker.business_model import Businesses, BusinessModel
+from dealgraph.jobs.ranker.business_model import Businesses, BusinessModel, StandingBusinesses
 from dealgraph.jobs.ranker.company_sizes import CompanySizes
 from dealgraph.jobs.ranker.market_as_of import MarketAsOf
 from dealgraph.jobs.ranker.profile_labels import ProfileLabels
@@ -34,6 +33,7 @@ class SignalInputs:
     """These are what the pair signals are built from on one day. Each is worked out once, when first needed."""
 
     market: MarketAsOf
+    standing: StandingBusinesses | None = None  # set in an update, whose signals are right only for the touched
 
     def label_rows(self, kind: str, targets: ProfileLabels) -> tuple[csr_array, csr_array]:
         """Return the companies' `technologies`, or a kind of their profiles' labels: as known, and as targets."""
@@ -56,6 +56,8 @@ class SignalInputs:
 
     def closeness_to_interests(self, vectors: Singles, target_vectors: Singles) -> KernelLift | None:
         """Return the signal of how near a target lies to the buyer, or to any of its past targets."""
+        if self.standing:
+            target_vectors = target_vectors * self.standing.touched[:, None]
         return KernelLift.from_evidence(self.market.evidence_of_interest, vectors, target_vectors, self.market.exists)
 
     def as_targets(self, labels: ProfileLabels) -> TargetProfiles:
@@ -67,8 +69,13 @@ class SignalInputs:
         """Return the matrix that links each company to itself."""
         return eye_array(len(self.market), format="csr")
 
-    def _label_vectors(self, rows: csr_array) -> Singles:
+    def _label_vectors(self, kind: str, rows: csr_array) -> Singles:
         """Return a vector for each label. Two lie near when the same companies have both, or buy both (LSA)."""
+        return self.market.learned.get(f"{kind} vectors", partial(self._fit_label_vectors, rows))
+
+    def _fit_label_vectors(self, rows: csr_array) -> Singles:
+        from sklearn.utils.extmath import randomized_svd  # it is slow to import, and an update does without it
+
         documents = unit_rows(rows + self.market.purchases @ rows)[np.flatnonzero(self.market.exists)]
         if not documents.nnz:
             return np.zeros((rows.shape[1], 1), np.float32)
@@ -78,7 +85,8 @@ class SignalInputs:
     @cached_property
     def business_model(self) -> BusinessModel:
         """Return the model that places each company by what it does."""
-        return BusinessModel(self.market, self._label_vectors(self.market.profiles.rows["business"]))
+        label_vectors = self._label_vectors("business", self.market.profiles.rows["business"])
+        return BusinessModel(self.market, label_vectors, self.standing)
 
     @cached_property
     def label_vectors(self) -> Singles:
@@ -99,7 +107,9 @@ class SignalInputs:
     @cached_property
     def technology_vectors(self) -> Singles:
         """Return a unit vector for what each company patents."""
-        return normalise_rows(self.technologies.astype(np.float32) @ self._label_vectors(self.technologies))
+        return normalise_rows(
+            self.technologies.astype(np.float32) @ self._label_vectors("technology", self.technologies)
+        )
 
     def lightgcn_on_patents(self) -> Singles | None:
         """Return LightGCN's vectors of companies, learned from their patents."""

@@ -9,21 +9,24 @@ import numpy as np
 import polars as pl
 
 from dealgraph.graph.snapshot import Snapshot
+from dealgraph.jobs.ranker.business_model import StandingBusinesses
 from dealgraph.jobs.ranker.company_features import CompanyFeatures, buyer_features, event_features
 from dealgraph.jobs.ranker.company_sizes import LARGE_COMPANY
 from dealgraph.jobs.ranker.market_as_of import MarketAsOf, ranker_currency
 from dealgraph.jobs.ranker.pair_signals import SIGNALS
-from dealgraph.jobs.ranker.profile_labels import ProfileLabels, later_labels
+from dealgraph.jobs.ranker.profile_labels import ProfileLabels, profile_labels
 from dealgraph.jobs.ranker.signal_inputs import SignalInputs
 from dealgraph.models.array_types import Floats, Indices, Singles
 from dealgraph.models.ranker.conditional_logit import ChoiceSets, sample_choice_sets
 from dealgraph.models.ranker.event_forecaster import EventYear
 from dealgraph.models.ranker.signals import Signal
 from dealgraph.runtime import progress
+from dealgraph.runtime.parallel import map_in_threads
 
 FEWEST_YEARS, MOST_YEARS = 6, 15  # years are added between these until they hold `ENOUGH_DEALS`
 ENOUGH_DEALS = 1_000
 MOST_DEALS_A_YEAR = 4_000
+_YEARS_AT_ONCE = 2  # each holds a whole market in memory
 _SIGNS_OF_FAME = ("deals", "funding", "investors", "news")
 _LARGE_COMPANY_LOGIT = 0.7  # that of a start-up that has raised 10 million
 EVENT_ROLES = {"bought": "target", "buys again": "acquirer", "first buys": "acquirer"}  # the company's role in the deal
@@ -34,11 +37,12 @@ class RankerFeatures:
     """These are all that the ranker's models read on one day. Each is worked out once, when first needed."""
 
     market: MarketAsOf
+    standing: StandingBusinesses | None = None  # set in an update
 
     @cached_property
     def inputs(self) -> SignalInputs:
         """Return what the signals and the companies' features share."""
-        return SignalInputs(self.market)
+        return SignalInputs(self.market, self.standing)
 
     @cached_property
     def signals(self) -> dict[str, Signal]:
@@ -56,7 +60,7 @@ class RankerFeatures:
         profiles = market.profile_table(day)
         if day == market.snapshot.cut or profiles.equals(market.profile_table(market.snapshot.cut)):
             return self.signals
-        return self._build_signals(later_labels(market.snapshot, market.universe, market.profiles, profiles))
+        return self._build_signals(profile_labels(market.snapshot, market.universe, profiles, market.learned))
 
     def _build_signals(self, labels: ProfileLabels) -> dict[str, Signal]:
         targets = self.inputs.as_targets(labels)
@@ -68,7 +72,11 @@ class RankerFeatures:
     def _signals_without_profiles(self) -> dict[str, Signal | None]:
         """Return the signals that are the same whichever profiles the targets have."""
         known = self.inputs.as_targets(self.market.profiles)
-        return {name: entry.build(self.inputs, known) for name, entry in SIGNALS.items() if not entry.profile_field}
+        return {
+            name: None if self.standing and entry.only_in_training else entry.build(self.inputs, known)
+            for name, entry in SIGNALS.items()
+            if not entry.profile_field
+        }
 
     @cached_property
     def company_features(self) -> CompanyFeatures:
@@ -169,13 +177,15 @@ def years_before(snapshot: Snapshot, end: date, word_vectors: str, known: KnownY
         starts.append(start)
         if back >= FEWEST_YEARS and deals["date"].is_between(start, end, closed="left").sum() >= ENOUGH_DEALS:
             break
-    with progress.step("Learning from past years", len(starts)) as advance:
-        for start in starts:
-            if (start, currency) not in known:
-                in_year = deals.filter(pl.col("date").is_between(start, add_years(start, 1), "left"))
-                market = MarketAsOf(
-                    snapshot.as_of_earlier(start), start, start, word_vectors, currency, in_year["target"]
-                )
-                known[start, currency] = TrainingYear.from_deals(RankerFeatures(market), in_year)
+
+    def work_out(start: date) -> TrainingYear:
+        in_year = deals.filter(pl.col("date").is_between(start, add_years(start, 1), "left"))
+        market = MarketAsOf(snapshot.as_of_earlier(start), start, start, word_vectors, currency, in_year["target"])
+        return TrainingYear.from_deals(RankerFeatures(market), in_year)
+
+    lacking = [start for start in starts if (start, currency) not in known]
+    with progress.step("Learning from past years", len(lacking)) as advance:
+        for start, year in zip(lacking, map_in_threads(work_out, lacking, _YEARS_AT_ONCE), strict=True):
+            known[start, currency] = year
             advance(1)
     return [known[start, currency] for start in starts]

@@ -30,8 +30,8 @@ def scheduled_refresh(
             yield _ingest(graph, order)
         if _files_written_since(order) or not Ledger.open(graph.workspace).sources:
             return
-        jobs = [name for name in refresh.JOBS if name not in skipped]
-        outcomes = refresh.refresh_jobs(graph, jobs, None)
+        jobs = [name for name in refresh.in_working_order([]) if name not in skipped]
+        outcomes = refresh.refresh_jobs(graph, jobs, None, overlap=False)  # so that a crash or a timeout is one job's
         for name in jobs:
             yield name
             yield next(outcomes).as_step()

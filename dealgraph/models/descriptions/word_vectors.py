@@ -6,6 +6,7 @@ a weighted sum of these vectors ranks buyers well, and takes a thousandth of the
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from zlib import crc32
 
 import numpy as np
@@ -28,6 +29,11 @@ class WordVectors:
         """Return vectors that need no model. Each word's is random, so only equal words are alike."""
         pieces = np.random.default_rng(0).standard_normal(_HASHED_SHAPE, np.float32)
         return cls(lambda texts: [[crc32(w.encode()) % len(pieces) for w in text.split()] for text in texts], pieces)
+
+    @cached_property
+    def unit_pieces(self) -> Singles:
+        """Return the pieces' vectors at length 1."""
+        return normalise_rows(self.pieces)
 
     def count_pieces(self, texts: Sequence[str]) -> csr_array:
         """Return how often each text has each piece."""

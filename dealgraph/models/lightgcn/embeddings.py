@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, eye_array
 
 from dealgraph.errors import MissingDataError
 from dealgraph.models.array_types import Flags, Floats, Indices, Singles, TopLists, batch_slices, normalise_rows
+from dealgraph.models.row_map import RowMap, differing_rows
 from dealgraph.runtime.optional_dependencies import has_torch
 
 # These are the powers of the acquirer's and the target's lengths that multiply the cosine of their embeddings.
@@ -22,7 +23,7 @@ class LightGCN:
 
     acquirers: Singles
     targets: Singles
-    technologies: Singles  # of length 1, for explanations
+    technologies: Singles
     portfolios: csr_array
 
     @staticmethod
@@ -56,12 +57,9 @@ class LightGCN:
 
         technologies = np.zeros((portfolios.shape[1], training.DIMENSIONS), np.float32)
         technologies[used] = trained[len(firms) :]
-        present = (portfolios > 0).astype(np.float32)
-        holders = np.maximum(np.bincount(holdings.col[kept], minlength=portfolios.shape[1]), 1)
-        degrees = np.maximum(present.sum(axis=1), 1)
-        embeddings = present @ (technologies / np.sqrt(holders)[:, None]) / np.sqrt(degrees)[:, None]
+        embeddings = _one_layer(portfolios, technologies, portfolios[members])
         embeddings[firms] = trained[: len(firms)]
-        return embeddings.astype(np.float32), technologies
+        return embeddings, technologies
 
     @classmethod
     def from_embeddings(cls, embedded: tuple[Singles, Singles], portfolios: csr_array, scoring: str) -> "LightGCN":
@@ -69,7 +67,24 @@ class LightGCN:
         firms, technologies = embedded
         directions = normalise_rows(firms)
         acquirers, targets = (firms if power else directions for power in SCORINGS[scoring])
-        return cls(acquirers, targets, normalise_rows(technologies), portfolios)
+        return cls(acquirers, targets, technologies, portfolios)
+
+    def with_portfolios(self, rows: RowMap, portfolios: csr_array, scoring: str) -> "LightGCN":
+        """Return the model for later portfolios, without training.
+
+        A new holder gets what one layer gives it. Another moves by as much as its new technologies move that.
+        """
+        before = rows.matrix(self.portfolios)
+        changed = np.flatnonzero(differing_rows(before > 0, portfolios > 0))
+        acquirers, targets = rows.array(self.acquirers), rows.array(self.targets)
+        was, now = (_one_layer(held[changed], self.technologies, portfolios) for held in (before, portfolios))
+        # Where only directions are stored, an embedding is taken to be as long as its one layer.
+        lengths = 1 if SCORINGS[scoring][0] else np.linalg.norm(was, axis=1, keepdims=True)
+        placed = self.from_embeddings(
+            (acquirers[changed] * lengths + now - was, self.technologies), portfolios, scoring
+        )
+        acquirers[changed], targets[changed] = placed.acquirers, placed.targets
+        return replace(placed, acquirers=acquirers, targets=targets)
 
     def _queries_and_items(self, as_acquirer: bool) -> tuple[Singles, Singles]:
         return (self.acquirers, self.targets) if as_acquirer else (self.targets, self.acquirers)
@@ -104,7 +119,7 @@ class LightGCN:
             return np.asarray(row.indices[np.argsort(-row.data, kind="stable")[:most]])
 
         ours, theirs = main_technologies(acquirer, 2_000), main_technologies(target, 10)
-        cosines = self.technologies[theirs] @ self.technologies[ours].T
+        cosines = normalise_rows(self.technologies[theirs]) @ normalise_rows(self.technologies[ours]).T
         cosines[theirs[:, None] == ours] = 2  # a shared one is nearer than any other
         nearest, closeness = ours[cosines.argmax(axis=1)], cosines.max(axis=1)
         closest = np.argsort(-closeness, kind="stable")[:count]
@@ -121,3 +136,10 @@ class LightGCN:
         acquirers, technologies = arrays["acquirers"], arrays["technologies"]
         matrix = csr_array((arrays["data"], arrays["indices"], arrays["indptr"]), (len(acquirers), len(technologies)))
         return cls(acquirers, arrays["targets"], technologies, matrix)
+
+
+def _one_layer(portfolios: csr_array, technologies: Singles, market: csr_array) -> Singles:
+    """Return what one layer gives firms with these portfolios, where `market` has those of all holders."""
+    present = (portfolios > 0).astype(np.float32)
+    holders, degrees = np.maximum((market > 0).sum(axis=0), 1), np.maximum(present.sum(axis=1), 1)
+    return np.asarray(present @ (technologies / np.sqrt(holders)[:, None]) / np.sqrt(degrees)[:, None], np.float32)

@@ -1,7 +1,8 @@
 """This module forecasts whether an event befalls a company within a year, from companies' features in earlier years."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import logit
@@ -137,6 +138,18 @@ class EventForecaster:
         """Return each company's chance. Only a quarter of a logit's excess over the ceiling counts."""
         logits = self.ensemble.logits(features)
         return self.curve(logits - 0.75 * (logits - self.ceiling).clip(0))
+
+    def arrays(self) -> dict[str, Any]:
+        """Return the model as named arrays, which `from_arrays` reads back. The trees are in LightGBM's own text."""
+        trees = np.frombuffer(self.ensemble.trees.model_to_string().encode(), np.uint8)
+        others = {"curve": astuple(self.curve), "ceiling": self.ceiling, "calibrated": self.calibrated}
+        return vars(self.ensemble) | {"trees": trees} | others
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, Any]) -> "EventForecaster":
+        trees = lightgbm.Booster(model_str=arrays["trees"].tobytes().decode())
+        ensemble = replace(LogitEnsemble(*(arrays[part.name] for part in fields(LogitEnsemble))), trees=trees)
+        return cls(ensemble, CalibrationCurve(*arrays["curve"]), float(arrays["ceiling"]), bool(arrays["calibrated"]))
 
 
 def _match_base_rate(

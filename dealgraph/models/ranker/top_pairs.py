@@ -8,12 +8,15 @@ import numpy as np
 from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
-from dealgraph.models.array_types import Flags, Floats, Indices, Singles, TopLists
+from dealgraph.models.array_types import Flags, Floats, Indices, Singles, TopLists, batch_slices
+from dealgraph.models.list_updates import updated_lists
 from dealgraph.models.ranker.buyer_choice import BuyerChoice, target_blocks
+from dealgraph.models.ranker.signals import Scorer
 from dealgraph.models.top_k import best_of_rows
 from dealgraph.runtime.parallel import cores
 
 _TARGETS_AT_ONCE = 2_048
+_PAIRS_AT_ONCE = 10_000_000
 
 
 def score_batches(choice: BuyerChoice, targets: Indices, buyers: Indices) -> Iterator[tuple[Indices, Floats, Singles]]:
@@ -68,6 +71,55 @@ def find_top_pairs(
         partners, scores = np.take_along_axis(partners, kept, axis=1), np.take_along_axis(scores, kept, axis=1)
     top_buyers = TopLists.from_padded(targets, *map(np.concatenate, zip(*by_target, strict=True)))
     return TopPairs(offsets, top_buyers, TopLists.from_padded(listed, partners, scores))
+
+
+def update_top_pairs(
+    earlier: TopPairs,
+    choice: BuyerChoice,
+    chances: Floats,
+    targets: Flags,
+    buyers: Flags,
+    barred: csr_array,
+    changed: Flags,
+    lengths: tuple[tuple[int, int], tuple[int, int]],
+) -> TopPairs:
+    """Bring the best pairs up to date, where only those with a `changed` company score otherwise than `earlier`.
+
+    `lengths` has the least and the most entries of a target's list, and then of a buyer's.
+    """
+    listed = buyers & np.isin(np.arange(len(buyers)), choice.panel.rows)
+    offsets = np.where(targets, earlier.offsets, np.nan)
+    for rows, new_offsets, _ in score_batches(choice, np.flatnonzero(targets & changed), choice.panel.rows[:0]):
+        offsets[rows] = new_offsets
+
+    def log_shares(of_buyers: Indices, in_targets: Indices) -> Singles:
+        shares = choice.against(of_buyers)(in_targets) + offsets[in_targets, None].astype(np.float32)
+        shares[barred[in_targets][:, of_buyers].nonzero()] = -np.inf
+        return shares
+
+    def best_buyers(firms: Indices, candidates: Flags) -> TopLists:
+        others = np.flatnonzero(candidates)
+        return _top_lists(firms, others, lengths[0][1], lambda rows: log_shares(others, rows))
+
+    def best_targets(firms: Indices, candidates: Flags) -> TopLists:
+        others = np.flatnonzero(candidates)
+        log_chances = np.log(chances[others]).astype(np.float32)
+        return _top_lists(firms, others, lengths[1][1], lambda rows: log_shares(rows, others).T + log_chances)
+
+    by_target = updated_lists(earlier.buyers, targets, listed, changed, best_buyers, lengths[0])
+    return TopPairs(
+        offsets, by_target, updated_lists(earlier.targets, listed, targets, changed, best_targets, lengths[1])
+    )
+
+
+def _top_lists(firms: Indices, others: Indices, count: int, score: Scorer) -> TopLists:
+    """Return each firm's best `count` of the `others`. `score` gives a row for each of some firms."""
+    found = [_top_columns(np.empty((0, 1), np.float32), others, count)]
+    if not len(others):
+        return TopLists.from_padded(firms[:0], *found[0])
+    for batch in batch_slices(len(firms), max(_PAIRS_AT_ONCE // len(others), 1)):
+        found.append(_top_columns(np.ascontiguousarray(score(firms[batch])), others, count))
+    return TopLists.from_padded(firms, *map(np.concatenate, zip(*found, strict=True)))
 
 
 def _top_columns(values: Singles, labels: Indices, count: int) -> tuple[np.ndarray, Floats]:

@@ -206,7 +206,7 @@ def with_a_hanging_job(home, server, order, skipped):
 
     mass = JOBS["mass"]
     JOBS.clear()
-    JOBS.update(stuck=replace(mass, name="stuck", run=hang), mass=mass)
+    JOBS.update(prices=replace(mass, name="prices", run=hang), mass=mass)
     return scheduled_refresh(home, server, order, skipped)
 
 
@@ -217,10 +217,10 @@ def test_a_job_that_hangs_is_stopped_and_later_ones_go_on(dg, write):
     workspace = configure(dg.graph.workspace, "job_minutes = 0.05")
     Scheduler(workspace, partial(with_a_hanging_job, workspace.home, dg.graph.server)).tick(MONDAY)
     steps = refresh_log.read_records(workspace)[0]["steps"]
-    assert [(step["name"], step["status"]) for step in steps] == [("stuck", "failed"), ("mass", "unchanged")]
+    assert [(step["name"], step["status"]) for step in steps] == [("prices", "failed"), ("mass", "unchanged")]
     shown = dg.status().query("section == 'refreshes'").iloc[0]
     assert (shown["status"], shown["trigger"]) == ("failed", "schedule")
-    assert "stuck: Stopped at its limit" in shown["errors"][0]
+    assert "prices: Stopped at its limit" in shown["errors"][0]
     dg.ingest(write("more.csv", "name,categories\nDune,Farming\n"))  # the lock is free
     assert dg.refresh("mass")["status"].tolist() == ["published"]
 

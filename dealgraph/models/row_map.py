@@ -1,0 +1,77 @@
+"""A row map carries the arrays of an earlier run over to today's companies, of which some are new and some are gone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, diags_array
+
+from dealgraph.models.array_types import Flags, Indices, TopLists
+
+_NEGLIGIBLE_CHANGE = 1e-3  # as a share of a row's length
+
+
+@dataclass(frozen=True)
+class RowMap:
+    """This maps each earlier row to its row among `count` companies, or to -1. Rows keep their order."""
+
+    new_rows: Indices
+    count: int
+
+    @cached_property
+    def _kept(self) -> Indices:
+        return np.flatnonzero(self.new_rows >= 0)
+
+    @property
+    def is_new(self) -> Flags:
+        """Return which of today's companies had no row."""
+        return np.asarray(self.array(np.zeros(len(self.new_rows), bool), True))
+
+    def array(self, values: np.ndarray, fill: Any = 0) -> np.ndarray:
+        """Return the values in today's rows, with `fill` for each new company."""
+        moved = np.full((self.count, *values.shape[1:]), fill, values.dtype)
+        moved[self.new_rows[self._kept]] = values if len(self._kept) == len(values) else values[self._kept]
+        return moved
+
+    def matrix(self, matrix: csr_array) -> csr_array:
+        """Return the matrix in today's rows. A new company's is empty."""
+        kept = matrix[self._kept]
+        starts = np.append(0, self.array(np.diff(matrix.indptr)).cumsum()).astype(kept.indptr.dtype)
+        return csr_array((kept.data, kept.indices, starts), (self.count, matrix.shape[1]))
+
+    def pair_matrix(self, matrix: csr_array) -> csr_array:
+        """Return a company-by-company matrix in today's rows and columns."""
+        return csr_array(self.matrix(csr_array(self.matrix(matrix).T)).T)
+
+    def lists(self, lists: TopLists) -> TopLists:
+        """Return the lists of the companies that are left. A partner that is gone becomes -1."""
+        kept = self.new_rows[lists.firm] >= 0
+        firm, partner = self.new_rows[lists.firm[kept]], self.new_rows[lists.partner[kept]]
+        return TopLists(firm, partner, lists.rank[kept], lists.score[kept])
+
+
+def differing_rows(one: csr_array, other: csr_array) -> Flags:
+    """Return the rows in which two matrices of one shape are not the same."""
+    return np.asarray(np.diff((one != other).indptr) > 0)
+
+
+def with_new_rows(old: Any, new: Any, rows: Indices) -> tuple[Any, Indices]:
+    """Return `old` with these rows taken from `new`, and those of them that have changed. Both may be sparse.
+
+    A row that has hardly moved stays as it is, so that no score is written again for that. This overwrites `old`.
+    """
+    if isinstance(old, csr_array):
+        before, after = old[rows], new[rows]
+        change, length = ((part.power(2).sum(axis=1)) for part in (after - before, before))
+    else:
+        before, after = (np.nan_to_num(values[rows], nan=-1e9).reshape(len(rows), -1) for values in (old, new))
+        change, length = (np.square(part, dtype=float).sum(axis=1) for part in (after - before, before))
+    changed = rows[change > _NEGLIGIBLE_CHANGE**2 * length]
+    if not isinstance(old, csr_array):
+        old[changed] = new[changed]
+    elif len(changed):
+        is_changed = np.isin(np.arange(old.shape[0]), changed)
+        parts = (diags_array(taken, dtype=old.dtype) @ part for taken, part in ((~is_changed, old), (is_changed, new)))
+        old = csr_array(sum(parts), dtype=old.dtype).sorted_indices()
+    return old, changed
