@@ -13,6 +13,7 @@ from dealgraph import DealGraph, DealGraphError, PartialError, Server
 from dealgraph.graph import bulk, schema, table_cache, versioning
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.queries import company_lookups
+from dealgraph.graph.write import publication
 
 DEALS = "acquirer,target,date\n"
 MORE = (
@@ -153,6 +154,21 @@ def test_a_retired_id_redirects_and_its_scores_follow(dg, write):
     assert new != old
     assert dg.buyers("Brio")["acquirer_id"].tolist() == [new]
     assert single(dg, "MATCH (:Company {id: $id})-[e:MASS_SIMILAR]->() RETURN count(e)", id=new) == 1
+
+
+def test_scores_are_read_again_only_when_a_scored_company_leaves_or_comes_back(dg, write, monkeypatch):
+    portfolios = "company,technology,year,weight\nArvo,T1,2000,2\nBrio,T1,2000,1\n"
+    pairs = "MATCH ()-[e:MASS_SIMILAR]->() RETURN count(e)"
+    dg.ingest(write("p.csv", portfolios + "Cade,T1,2000,1\n"))
+    dg.refresh("mass")
+    with monkeypatch.context() as patch:
+        patch.delattr(publication, "score_tables")
+        dg.ingest(write("d.csv", DEALS + "Arvo,Zest,2015\n"))
+    before = single(dg, pairs)
+    dg.ingest(write("p.csv", portfolios), replace=True)
+    assert single(dg, pairs) < before
+    dg.restore("p.csv")
+    assert single(dg, pairs) == before
 
 
 def test_two_ingests_at_once_make_one_node(dg, server, write):

@@ -62,7 +62,7 @@ def _placeholder_names(values: pl.DataFrame, companies: pl.DataFrame) -> pl.Data
 
 def _with_dates(stated: pl.DataFrame, rows: LedgerTables) -> pl.DataFrame:
     """Add the date of each statement's row (`row_date`), and of the `first` row of its file that names its party."""
-    named = named_parties(rows, "source", "row")
+    named = named_parties(rows, "source", "row").join(stated, on="key", how="semi")
     spans = named.group_by(_PARTY).agg(first=pl.col("date").min(), last=pl.col("date").max())
     stated = stated.join(spans, on=_PARTY, how="left").with_columns(siblings=pl.len().over(_PARTY))
     varied = named.join(stated.filter(pl.col("siblings") > 1), on=[*_PARTY, "row"], how="semi")

@@ -39,7 +39,7 @@ def update_facts(ledger: Ledger, state: DerivationState) -> ChangedTables:
         relinked = relinking.relink(state.rows, before, changed_keys, ledger.judgements)
         linked = link_rows(relinked.rows, relinked.linkage.keys, ledger.judgements)
         identity = relinked.identity.with_confirmed(linked.confirmed_keys)
-        change = _Change(state, changed_rows, before.keys, linked.keys)
+        change = _Change(state, changed_rows, before.keys, linked.keys, relinked.scope)
         change.replace_rounds(before.reported_funding, linked.reported["funding"])
         change.replace_patents()
         change.replace_news()
@@ -63,15 +63,21 @@ def update_facts(ledger: Ledger, state: DerivationState) -> ChangedTables:
 class _Change:
     """A change has the rows that were removed or added, and each key's company before it and after it."""
 
-    def __init__(self, state: DerivationState, rows: LedgerTables, before: CompanyKeys, after: CompanyKeys) -> None:
+    def __init__(
+        self, state: DerivationState, rows: LedgerTables, before: CompanyKeys, after: CompanyKeys, scope: pl.Series
+    ) -> None:
         self.tables = ChangedTables(state)
         self._store: RowStore = state.rows
         self._keys = after
         self._both = [keys.table.select("key", "company", "owner", "until") for keys in (before, after)]
-        self.moved_keys = differing_rows(*self._both)["key"].unique()
+        # Outside the scope, only an accepted event can make a company or unmake it.
+        may_move = _is_in("key", scope) | ~pl.col("is_company")
+        old, new = (
+            keys.table.lazy().filter(may_move).select(self._both[0].columns).collect() for keys in (before, after)
+        )
+        self.moved_keys = differing_rows(old, new)["key"].unique()
         # A key that is new or gone is named only by rows that have changed themselves.
-        in_both = [self.moved_keys.is_in(t.filter(_is_in("key", self.moved_keys))["key"].implode()) for t in self._both]
-        lasting = self.moved_keys.filter(in_both[0] & in_both[1])
+        lasting = old.filter(_is_in("key", self.moved_keys), _is_in("key", new["key"]))["key"]
         tables = ("funding", "patents", "portfolios", "mentions", "financials")
         moved_rows = self._store.naming(lasting, tables) if len(lasting) else {}
         self._rows = rows | {table: pl.concat([rows[table], moved]) for table, moved in moved_rows.items()}

@@ -1,6 +1,7 @@
 """This module reads the sources that have changed, and finds the rows in which they differ from the kept ones."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
 import polars as pl
@@ -30,10 +31,12 @@ def update_rows(ledger: Ledger, state: DerivationState, linkage: Linkage) -> Led
 
 def _read_with_story_ids(ledger: Ledger, store: RowStore, series: set[str]) -> tuple[LedgerTables, set[str]]:
     """Read these series, and any other in which an article now belongs to another story. Return rows and series."""
+    sources = [source for source in ledger.sources if source.name in series]
+    replace(ledger, sources=sources).require_intact()
     with unreadable_files_as_damage(ledger):
-        rows = ledger.read_tables([source for source in ledger.sources if source.name in series])
-    replaced = store.scan("articles", series).select(rows["articles"].columns).collect()
-    copies = _copies_in_other_series(store, series, pl.concat([rows["articles"], replaced]))
+        rows = ledger.read_tables(sources)
+    replaced = (old.select(rows["articles"].columns) for old in store.of_series("articles", series))
+    copies = _copies_in_other_series(store, series, pl.concat([rows["articles"], *replaced]))
     articles = pl.concat([rows["articles"], copies.rename({"story": "old_story"})], how="diagonal")
     articles = deduplication.with_story_ids(articles)
     if moved := set(articles.filter(pl.col("story") != pl.col("old_story"))["series"]):

@@ -5,6 +5,7 @@ import polars as pl
 from dealgraph.graph.schema import COMPANY, FACTS, Element, GraphTables
 from dealgraph.graph.write.difference import with_digests
 from dealgraph.ingest.updates.derivation_state import DerivationState
+from dealgraph.ingest.updates.row_store import differing_rows
 
 ALL_ROWS = pl.lit(True)
 
@@ -23,8 +24,8 @@ class ChangedTables:
     def replace(self, element: Element, replaced: pl.Expr, rows: pl.DataFrame) -> None:
         """Put `rows` in the place of those for which `replaced` holds. Call it once at most for an element."""
         stored, new = self._state.facts(element), with_digests(element, rows)
-        both = pl.concat(table.select(*element.keys, "digest") for table in (stored.filter(replaced), new.lazy()))
-        different = both.filter(pl.col("digest").is_unique()).collect()
+        columns = (*element.keys, "digest")
+        different = differing_rows(stored.filter(replaced).select(columns).collect(), new.select(columns))
         if different.height:
             self._differences[element] = different
             self._tables[element] = pl.concat([stored.filter(~replaced), new.lazy()])

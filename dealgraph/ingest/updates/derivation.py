@@ -55,7 +55,6 @@ def derive(ledger: Ledger, digests: Mapping[str, str]) -> Derivation:
 
     From here on the cache holds no row that the ledger lacks, but for the copies of the graph's tables.
     """
-    ledger.require_intact()
     try:
         derivation = _derive_by_change(ledger, digests)
     except UnboundedChangeError as reason:

@@ -4,7 +4,7 @@ Each table is cut into segments of whole series. A large series has a segment of
 So a change rewrites about as many rows as its own source has, and thousands of sources are read as one file.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Set
 from dataclasses import dataclass
 
 import polars as pl
@@ -35,14 +35,13 @@ class RowStore:
         self.unsaved: dict[str, pl.DataFrame] = {}  # by file name
         self._stored = stored
 
-    def scan(self, table: str, series: Collection[str] | None = None) -> pl.LazyFrame:
-        """Return a table's rows, or only those of some series."""
-        segments = self.segments[table]
-        if series is None:
-            return pl.concat(self._scan_segment(table, segment) for segment in segments)
-        holding = [segment for segment in segments if any(name in series for name in segment.series)]
-        scans = [self._scan_segment(table, segment) for segment in holding or segments[-1:]]
-        return pl.concat(scans).filter(pl.col("series").is_in(list(series)))
+    def scan(self, table: str) -> pl.LazyFrame:
+        return pl.concat(self._scan_segment(table, segment) for segment in self.segments[table])
+
+    def of_series(self, table: str, series: Set[str]) -> list[pl.DataFrame]:
+        """Return the rows of these series, as a frame for each segment that has any."""
+        holding = (segment for segment in self.segments[table] if not series.isdisjoint(segment.series))
+        return [self._scan_segment(table, s).filter(pl.col("series").is_in(list(series))).collect() for s in holding]
 
     def select(self, conditions: Mapping[str, pl.Expr]) -> LedgerTables:
         """Return the rows of each table that meet its condition, in the order of their sources' names."""
@@ -54,9 +53,10 @@ class RowStore:
         """Return the rows of these tables that name any of the keys."""
         return self.select({table: names_any(table, keys) for table in tables})
 
-    def replace(self, table: str, series: Collection[str], rows: pl.DataFrame) -> pl.DataFrame:
+    def replace(self, table: str, series: Set[str], rows: pl.DataFrame) -> pl.DataFrame:
         """Make `rows` all that these series have in a table. Return the rows that this removes or adds."""
-        changed = differing_rows(self.scan(table, series).collect(), rows)
+        old = self.of_series(table, series)
+        changed = differing_rows(pl.concat(old), rows) if old else rows
         if changed.height:
             changed_series = set(changed["series"].unique())
             is_changed = pl.col("series").is_in(list(changed_series))
@@ -91,5 +91,10 @@ def differing_rows(old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
     both = pl.concat([old, new])
     if old.is_empty() or new.is_empty():
         return both
-    counted = pl.DataFrame({"hash": row_hashes(both)}).with_columns(is_old=pl.int_range(pl.len()) < old.height)
-    return both.filter(counted.select(2 * pl.col("is_old").sum().over("hash") != pl.len().over("hash")).to_series())
+    hashes = (
+        row_hashes(both)
+        .to_frame("hash")
+        .with_columns(sign=pl.when(pl.int_range(pl.len()) < old.height).then(-1).otherwise(1))
+    )
+    unequal = hashes.group_by("hash").sum().filter(pl.col("sign") != 0)["hash"]
+    return both.filter(hashes["hash"].is_in(unequal.implode()))

@@ -1,5 +1,7 @@
 """An update derives only what a change can touch, and everything where it cannot bound that."""
 
+from unittest.mock import Mock
+
 import polars as pl
 import pytest
 from updating import UpdatedWorkspace
@@ -7,6 +9,8 @@ from updating import UpdatedWorkspace
 from dealgraph.graph import schema
 from dealgraph.ingest.identity import companies
 from dealgraph.ingest.updates import relinking, row_store
+from dealgraph.ingest.updates.checked_files import CheckedFiles
+from dealgraph.ingest.updates.derivation_state import DerivationState
 
 DEALS = "acquirer,target,date\n"
 ACCOUNTS = "company,fiscal_year,revenue\n"
@@ -170,6 +174,19 @@ def test_a_damaged_file_of_the_cache_costs_one_full_derivation(workspace, patter
     assert workspace.update_and_compare().is_full
     workspace.load("two.csv", DEALS + "Buyera,Yarn,2012\n")
     assert not workspace.update_and_compare().is_full
+
+
+@pytest.mark.parametrize(
+    ("owner", "step"), [(DerivationState, "save_files"), (CheckedFiles, "write"), (DerivationState, "commit")]
+)
+def test_an_update_that_is_cut_short_is_finished_by_the_next(workspace, monkeypatch, owner, step):
+    workspace.update()
+    workspace.load("one.csv", DEALS + "Buyera,Zest,2012\n")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(owner, step, Mock(side_effect=KeyboardInterrupt))
+        workspace.update()
+    workspace.load("two.csv", DEALS + "Zest,Yarn,2013\n")
+    assert workspace.update_and_compare().is_full == (step != "save_files")
 
 
 def test_the_cache_keeps_no_forgotten_name(workspace):
