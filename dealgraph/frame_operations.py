@@ -34,6 +34,8 @@ def row_hashes(rows: pl.DataFrame) -> pl.Series:
 
 def map_distinct(values: pl.Series, function: Callable[[Any], Any], dtype: Any) -> pl.Series:
     """Apply `function` to each value that is not null, calling it once for each distinct one."""
+    if values.null_count() == len(values):
+        return pl.Series(values.name, dtype=dtype).clear(len(values))
     distinct = values.drop_nulls().unique()
     table = pl.DataFrame({"value": distinct, "result": pl.Series([function(value) for value in distinct], dtype=dtype)})
     joined = values.to_frame("value").join(table, on="value", how="left", maintain_order="left")

@@ -37,7 +37,7 @@ def ingest_paths(
         elif not dry_run:
             graph.start_in_background()
         outcomes = loader.load(paths)
-        damage = loader.ledger.damage()
+        damage = loader.damage
         fact_notes = []
         if not dry_run and not damage:
             fact_notes = sync.bring_up_to_date(graph, loader.ledger)

@@ -55,10 +55,12 @@ def atomic_write(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: object) -> None:
-    """Replace a JSON file in one rename."""
-    with atomic_write(path) as draft:
-        draft.write_text(json.dumps(value, indent=1, default=str))
+def write_json(path: Path, value: object, *copies: Path) -> None:
+    """Replace a JSON file in one rename, and then each of its copies."""
+    text = json.dumps(value, indent=1, default=str)
+    for target in (path, *copies):
+        with atomic_write(target) as draft:
+            draft.write_text(text)
 
 
 def read_json(path: Path, default: Any = None) -> Any:

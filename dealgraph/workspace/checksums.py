@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import zipfile
 from collections.abc import Collection, Iterator
@@ -17,6 +18,7 @@ from dealgraph.workspace.atomic_files import read_checked_json, sync_to_disk, wi
 
 CHECKSUMS_FILE = "checksums.json"
 _DRAFT_PREFIX = ".draft-"
+_BLOCK_BYTES = 2**16
 _DATA_SUFFIXES = (".parquet", ".json", ".npz", ".npy")
 _Checksums = dict[str, tuple[int, str]]  # This maps a file's name to its size and SHA-256.
 
@@ -44,8 +46,11 @@ def checksum(path: Path) -> str:
 
 @lru_cache(maxsize=2**16)
 def _cached_checksum(path: Path, *_status: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    with path.open("rb", buffering=0) as file:
+        digest = hashlib.sha256()
+        while block := file.read(_BLOCK_BYTES):  # `file_digest` clears a large buffer, even for a tiny file.
+            digest.update(block)
+    return digest.hexdigest()
 
 
 @contextmanager
@@ -55,8 +60,9 @@ def sealing(folder: Path) -> Iterator[Path]:
     Reports in CSV get no checksum, since people open and save them.
     """
     folder.parent.mkdir(parents=True, exist_ok=True)
-    for abandoned in folder.parent.glob(f"{_DRAFT_PREFIX}*"):
-        shutil.rmtree(abandoned)
+    for name in os.listdir(folder.parent):  # noqa: PTH208  there may be thousands, and Path is slow
+        if name.startswith(_DRAFT_PREFIX):
+            shutil.rmtree(folder.parent / name)
     with TemporaryDirectory(dir=folder.parent, prefix=_DRAFT_PREFIX) as draft:
         yield Path(draft)
         files = sorted(Path(draft).iterdir())
@@ -150,4 +156,7 @@ def _write_seal(folder: Path, seal: _Checksums) -> None:
 
 
 def _matches(path: Path, size: int, sha256: str, *, thorough: bool) -> bool:
-    return path.exists() and path.stat().st_size == size and (not thorough or checksum(path) == sha256)
+    try:
+        return checksum(path) == sha256 if thorough else path.stat().st_size == size
+    except FileNotFoundError:
+        return False

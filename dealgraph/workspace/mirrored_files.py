@@ -63,11 +63,10 @@ class MirroredFile:
 
     def write(self, value: Any) -> None:
         """Commit a value. The spare goes first, so that it is never the older of the two."""
-        self._write_copy(self.spare, value)
-        self._write_copy(self.path, value)
+        self._write_copy(self.spare, value, self.path)
 
-    def _write_copy(self, path: Path, value: Any) -> None:
-        write_json(path, with_checksum(value) if self.checked else value)
+    def _write_copy(self, path: Path, value: Any, *later_copies: Path) -> None:
+        write_json(path, with_checksum(value) if self.checked else value, *later_copies)
 
     def repair(self) -> bool:
         """Make the two copies equal, and return whether the file itself had to be restored. Hold the write lock."""

@@ -114,6 +114,13 @@ class InputFile:
         refuse_oversized(len(content), limit)
         return content
 
+    def read_packed(self, limit: int) -> bytes:
+        """Return the bytes as they are stored, without unpacking gz, xz or bz2."""
+        with _explain_read_errors(), self.open_packed() as stream:
+            content = stream.read(limit + 1)
+        refuse_oversized(len(content), limit)
+        return content
+
 
 @contextmanager
 def _explain_read_errors() -> Iterator[None]:

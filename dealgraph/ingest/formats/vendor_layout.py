@@ -10,11 +10,15 @@ from dealgraph.ingest.word_list_loader import load_word_lists
 Adapter = Callable[[StagingTable], None]
 
 
+def _leave_as_it_is(table: StagingTable) -> None:
+    """Do nothing. Unlike a lambda, this can be sent to another process."""
+
+
 @dataclass(frozen=True, eq=False)
 class VendorLayout(Layout):
     """A vendor's layout may have an adapter, which does to the text what a renaming of columns cannot express."""
 
-    adapt: Adapter = lambda table: None
+    adapt: Adapter = _leave_as_it_is
 
 
 def load_layouts(file_name: str, *adapters: Adapter) -> list[VendorLayout]:

@@ -4,7 +4,7 @@
 """
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
@@ -188,8 +188,7 @@ class Ledger:
 
     def version_folder(self, version: Source) -> Path:
         """Return the folder that holds a version's files."""
-        name = f"{version.checksum}-{version.tagging}" if version.tagging else version.checksum
-        return self.workspace.ledger / name
+        return self.workspace.ledger / _folder_name(version)
 
     @property
     def untagged_versions(self) -> list[Source]:
@@ -252,29 +251,36 @@ class Ledger:
     def commit(self, **changes: Any) -> "Ledger":
         """Store a change. The only folders deleted are those of the versions that this change drops."""
         ledger = replace(self, **changes)
-        ledger._write_manifest()
-        for dropped in {*map(self.version_folder, self.versions)} - {*map(ledger.version_folder, ledger.versions)}:
-            shutil.rmtree(dropped, ignore_errors=True)
+        ledger.store(self.versions)
         return ledger
 
-    def commit_versions(self, changed: Mapping[str, Source]) -> "Ledger":
-        """Store the ledger with other descriptions of some versions, which `changed` has by their names."""
+    def store(self, earlier_versions: Iterable[Source]) -> None:
+        """Write the manifest, and then delete the folders of the earlier versions that it no longer has."""
+        self._write_manifest()
+        for dropped in {*map(_folder_name, earlier_versions)} - {*map(_folder_name, self.versions)}:
+            shutil.rmtree(self.workspace.ledger / dropped, ignore_errors=True)
+
+    def with_versions(self, changed: Mapping[str, Source]) -> list[Source]:
+        """Return the sources with other descriptions of some versions, which `changed` has by their names."""
 
         def updated(source: Source) -> Source:
             earlier = [changed.get(version.name, version) for version in source.earlier]
             return replace(changed.get(source.name, source), earlier=earlier)
 
-        return self.commit(sources=[*map(updated, self.sources)])
+        return [*map(updated, self.sources)]
+
+    def commit_versions(self, changed: Mapping[str, Source]) -> "Ledger":
+        return self.commit(sources=self.with_versions(changed))
 
     def scan(self, version: Source, table: str) -> pl.LazyFrame:
         """Return all rows of one table of a version.
 
         Articles of storage format 1 have a `body`, and lack the columns that came later.
         """
-        path = self.version_folder(version) / f"{table}.parquet"
-        return pl.scan_parquet(
-            path, glob=False, schema=SCHEMAS[table], missing_columns="insert", extra_columns="ignore"
-        )
+        return _scan_files([self._table_file(version, table)], table)
+
+    def _table_file(self, version: Source, table: str) -> str:
+        return f"{self.workspace.ledger}/{_folder_name(version)}/{table}.parquet"
 
     def scans(self, version: Source) -> Scans:
         """Return all that a version's file held, by table."""
@@ -282,36 +288,72 @@ class Ledger:
 
     def counted_scans(self, version: Source) -> Scans:
         """Return the rows of a version that count, by table, with their ids scoped."""
+        return with_scoped_ids(self._counted_rows(version), version.scope)
+
+    def _counted_rows(self, version: Source) -> Scans:
         if version.kept == "":
             return {}
-        scans = self.scans(version)
-        return with_scoped_ids(select_rows(scans, parse_ranges(version.kept)) if version.kept else scans, version.scope)
+        return select_rows(self.scans(version), parse_ranges(version.kept)) if version.kept else self.scans(version)
 
     def read_tables(self, sources: Sequence[Source]) -> LedgerTables:
         """Return the rows of these sources that count, in the order of their versions' names.
 
         Each row gains `source` (its version's name), `series` (its source's name) and `origin` (`source:row`).
         """
-        no_names = {"source": pl.lit(""), "series": pl.lit("")}
-        scans = {table: [schema.to_frame().lazy().with_columns(**no_names)] for table, schema in SCHEMAS.items()}
-        series = {version.name: source.name for source in sources for version in source.versions}
-        for version in sorted((v for source in sources for v in source.versions), key=lambda version: version.name):
-            for table, scan in self.counted_scans(version).items():
-                scans[table].append(scan.with_columns(source=pl.lit(version.name), series=pl.lit(series[version.name])))
-        origins = dict.fromkeys(SCHEMAS, ORIGIN) | {"articles": pl.coalesce(_STORY_FILE_ORIGIN, ORIGIN)}
-        return {table: pl.concat(scans[table]).with_columns(origin=origins[table]).collect() for table in SCHEMAS}
+        return {table: self._read_table(sources, table) for table in SCHEMAS}
+
+    def _read_table(self, sources: Sequence[Source], table: str) -> pl.DataFrame:
+        """Read one table. All current versions are read in one scan, since there may be thousands."""
+        # An earlier version is told apart by its name, because it may share its file with another source.
+        scans = [SCHEMAS[table].to_frame().lazy().with_columns(place=pl.lit(""))]
+        places = []
+        for source in sources:
+            for version in source.earlier:
+                if table in version.tables and version.kept:
+                    scans.append(self._counted_rows(version)[table].with_columns(place=pl.lit(version.name)))
+                    places.append((version.name, version.name, source.name, version.scope))
+        current = [(self._table_file(s, table), s.name, s.name, s.scope) for s in sources if table in s.tables]
+        if current:
+            scans.append(_scan_files(sorted({path for path, *_ in current}), table, path_column="place"))
+        names = pl.LazyFrame(
+            [*places, *current], dict.fromkeys(("place", "source", "series", "scope"), pl.String), orient="row"
+        )
+        rows = (
+            pl.concat(scans)
+            .join(names, on="place", maintain_order="left")
+            .with_columns(_scoped_columns(table, pl.col("scope")))
+        )
+        origin = pl.coalesce(_STORY_FILE_ORIGIN, ORIGIN) if table == "articles" else ORIGIN
+        return rows.drop("place", "scope").with_columns(origin=origin).sort("source", maintain_order=True).collect()
+
+
+def _folder_name(version: Source) -> str:
+    return f"{version.checksum}-{version.tagging}" if version.tagging else version.checksum
+
+
+def _scan_files(paths: list[str], table: str, path_column: str | None = None) -> pl.LazyFrame:
+    return pl.scan_parquet(
+        paths,
+        glob=False,
+        hive_partitioning=False,
+        schema=SCHEMAS[table],
+        missing_columns="insert",
+        extra_columns="ignore",
+        include_file_paths=path_column,
+    )
 
 
 def with_scoped_ids(tables: Scans, scope: str) -> Scans:
     """Mark a user's own ids, and article ids with no publisher, since they mean something only within their file."""
-    return {table: scan.with_columns(_scoped_columns(table, scope)) for table, scan in tables.items()}
+    return {table: scan.with_columns(_scoped_columns(table, pl.lit(scope))) for table, scan in tables.items()}
 
 
-def _scoped_columns(table: str, scope: str) -> list[pl.Expr]:
-    suffix = SEPARATOR + scope
-    columns = map_keys(table, lambda key: pl.when(key.str.starts_with("id:")).then(key + suffix).otherwise(key))
+def _scoped_columns(table: str, scope: pl.Expr) -> list[pl.Expr]:
+    columns = map_keys(
+        table, lambda key: pl.when(key.str.starts_with("id:")).then(key + SEPARATOR + scope).otherwise(key)
+    )
     if table == "parties":
-        columns.append(pl.col("export").replace({"id": scope}))
+        columns.append(pl.when(pl.col("export") == "id").then(scope).otherwise("export").alias("export"))
     if "article" in SCHEMAS[table]:
         article = pl.col("article")
         columns.append(pl.when(article.str.starts_with("#")).then(scope + article).otherwise(article).alias("article"))

@@ -11,7 +11,7 @@ from dealgraph.errors import InputError
 from dealgraph.ingest.ledger.manifest import Ledger, Source
 from dealgraph.ingest.loading import source_versions
 from dealgraph.ingest.loading.growing_sources import SignatureCache
-from dealgraph.ingest.loading.recorder import commit_change, utc_timestamp
+from dealgraph.ingest.loading.recorder import sources_after, utc_timestamp
 from dealgraph.ingest.read_options import ReadOptions
 from dealgraph.ingest.text import retagging
 from dealgraph.workspace import uploads
@@ -63,7 +63,8 @@ def forget(ledger: Ledger, typed: str) -> ForgetResult:
         ledger.require_intact()
     for source in affected:
         SignatureCache(ledger, source.path, ReadOptions()).delete()
-    untouched = [source for source in ledger.sources if source not in affected]
+    affected_names = {source.name for source in affected}
+    untouched = [source for source in ledger.sources if source.name not in affected_names]
     uploaded = [path for path in uploads.all_paths(ledger.workspace) if _was_loaded(ledger, affected, path)]
     ledger = ledger.commit(sources=[*untouched, *remaining])
     for path in uploaded:
@@ -96,7 +97,7 @@ def restore(ledger: Ledger, typed: str, version: int | None = None) -> RestoreRe
         chosen = replace(chosen, copies=old.copies)
     change = source_versions.add_version(ledger, old, chosen, ledger.scans(chosen))
     notes = [f"Version {version} is current again, as version {old.version + 1}.", *change.notes]
-    return RestoreResult(commit_change(ledger, change), old, change.new, notes)
+    return RestoreResult(ledger.commit(sources=sources_after(ledger, change)), old, change.new, notes)
 
 
 def _find_version(sources: Sequence[Source], typed: str) -> tuple[Source, Source] | None:

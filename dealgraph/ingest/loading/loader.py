@@ -1,6 +1,7 @@
 """Load paths and URLs into the ledger, one source at a time. A source that cannot be read changes nothing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -17,9 +18,12 @@ from dealgraph.ingest.files.input_files import InputFile
 from dealgraph.ingest.formats import feeds, news_databases, single_stories, uspto
 from dealgraph.ingest.ledger.manifest import Ledger, Source
 from dealgraph.ingest.loading.growing_sources import SignatureCache, file_signature
+from dealgraph.ingest.loading.parsing_ahead import ParsedAhead, parsing_ahead
 from dealgraph.ingest.loading.recorder import CHANGED_STATUSES, LoadResult, Recorder, TableFingerprint, source_name
 from dealgraph.ingest.read_options import ReadOptions
 from dealgraph.runtime import progress
+from dealgraph.runtime.interrupts import deferring_ctrl_c
+from dealgraph.workspace.checksums import DamagedFile
 
 _ONCE_READ_AS_ONE_STORY = (news_databases.LAYOUT.name, uspto.LAYOUT.name)
 
@@ -43,17 +47,36 @@ class Loader:
         self._recorder = Recorder(ledger, dry_run, keep_old, remove_missing)
         self._options = options
         self._reread = reread and not keep_old
+        self._ahead = ParsedAhead()
         self._repairs: dict[str, LoadResult] = {}  # by checksum
 
     @property
     def ledger(self) -> Ledger:
         return self._recorder.ledger
 
+    @property
+    def damage(self) -> list[DamagedFile]:
+        return self._recorder.damage
+
     def load(self, locations: Sequence[Path | str | RemoteSource]) -> list[LoadResult]:
-        """Load paths and URLs. A damaged ledger takes only the files that repair it, and then the others."""
-        results = self._load_once(locations)
+        """Load paths and URLs, and commit them together. What was loaded before an error or Ctrl-C is committed too."""
+        try:
+            return self._load_with_repairs(locations)
+        finally:
+            with deferring_ctrl_c():
+                self._recorder.commit()
+
+    def _load_with_repairs(self, locations: Sequence[Path | str | RemoteSource]) -> list[LoadResult]:
+        """Load everything. A damaged ledger takes only the files that repair it, and then the others."""
+        paths = (
+            Path(path).expanduser().resolve()
+            for path in locations
+            if not isinstance(path, RemoteSource) and not is_url(path)
+        )
+        with self._parsing_ahead(_readable(path for path in paths if not story_detection.may_be_story(path.name))):
+            results = self._load_once(locations)
         repaired = {result.source: result for result in results if result.status == "repaired"}
-        if not repaired or self.ledger.damage():
+        if not repaired or self.damage:
             return results
         again = self._load_once(locations)
         return [*repaired.values(), *(r for r in again if r.source not in repaired or r.status == "extended")]
@@ -79,6 +102,23 @@ class Loader:
             results += _fail_if_nothing_loads(folder, self._load_folder(folder, distinct, all_stories=True))
         return results
 
+    @contextmanager
+    def _parsing_ahead(self, files: Sequence[InputFile]) -> Iterator[None]:
+        """Parse these files on other cores, while the block loads them in this order."""
+        if len(files) < 2:
+            yield
+            return
+        outer, loaded = self._ahead, {version.default_checksum for version in self.ledger.versions}
+
+        def is_loaded(file: InputFile) -> bool:
+            return TableFingerprint.default_checksum_of(file.checksum, "") in loaded
+
+        try:
+            with parsing_ahead(files, self._options, is_loaded) as self._ahead:
+                yield
+        finally:
+            self._ahead = outer
+
     def _is_story(self, path: Path, label: str, with_tables: set[PurePosixPath]) -> bool:
         try:
             is_story = story_detection.is_story(input_files.from_path(path, label), self._options, with_tables)
@@ -94,7 +134,7 @@ class Loader:
         cached = cache.read([old] if old else [])
         labels = [file.relative_to(folder).as_posix() for file in files]
         with_tables = story_detection.folders_with_tables(labels)
-        results, signatures, stories = [], {}, []
+        results, signatures, stories, tables = [], {}, [], []
         for file, label in zip(files, labels, strict=True):
             signature = file_signature(file)
             if cached.get(label) == signature:
@@ -103,6 +143,9 @@ class Loader:
                 signatures[label] = signature
                 stories.append(input_files.from_path(file, label))
             else:
+                tables.append(file)
+        with self._parsing_ahead(_readable(tables)):
+            for file in tables:
                 results += self._load_file(file, str(file))
         old = self.ledger.latest_source(str(folder), "", layout=single_stories.LAYOUT.name)  # a table may change it
         if old and signatures and not stories:
@@ -189,16 +232,21 @@ class Loader:
             with archives.open_members(path) as contents:
                 with_tables = story_detection.folders_with_tables(document.label for document in contents)
                 members = {document.member for document in contents}
-                stories = []
+                stories: list[InputFile] = []
+                tables: list[InputFile] = []
                 for document in contents:
                     try:
                         # It is given a copy, which caches bytes.
-                        if story_detection.is_story(replace(document), self._options, with_tables):
-                            stories.append(document)
-                        else:
-                            yield from self._load_sheets(document, location, members)
+                        is_story = story_detection.is_story(replace(document), self._options, with_tables)
+                        (stories if is_story else tables).append(document)
                     except InputError as error:
                         yield _failure(source_name(location, document.member), error)
+                with self._parsing_ahead(tables):
+                    for document in tables:
+                        try:
+                            yield from self._load_sheets(replace(document), location, members)
+                        except InputError as error:
+                            yield _failure(source_name(location, document.member), error)
                 if stories:
                     yield self._load_stories(location, stories)
         except InputError as error:
@@ -212,7 +260,7 @@ class Loader:
 
         with progress.step(f"Reading {source_name(location, document.member)}"):
             content = document.checksum
-            sheets = list(reader.table_parsers(document, self._options))
+            sheets = self._ahead.table_parsers(document) or list(reader.table_parsers(document, self._options))
             parts = ["/".join(filter(None, (document.member, sheet))) for sheet, _ in sheets]
             for part, (sheet, parse) in zip(parts, sheets, strict=True):
                 table = TableFingerprint.from_content(content, sheet, self._options, file_lacks)
@@ -228,7 +276,8 @@ class Loader:
         recorder = self._recorder
         if table.checksum in self._repairs:  # an old version that was given to repair it must not become current
             return self._repairs[table.checksum]
-        same_content = [version for version in self.ledger.versions if version.checksum in table.checksums]
+        candidates = [source for source in self.ledger.sources if source.earlier or source.checksum in table.checksums]
+        same_content = [v for source in candidates for v in source.versions if v.checksum in table.checksums]
         if recorder.dry_run:
             same_content = []
         for damaged in filter(self.ledger.damaged_files, same_content):
@@ -264,6 +313,15 @@ class Loader:
             return replace(_failure(old.name, error), notes=[str(error), stays])
         status = result.status if reread.status == "unchanged" else reread.status
         return replace(reread, status=status, notes=[*result.notes, *reread.notes])
+
+
+def _readable(paths: Iterable[Path]) -> list[InputFile]:
+    """Return those of the paths that are regular files."""
+    files = []
+    for path in paths:
+        with suppress(InputError):
+            files.append(input_files.from_path(path))
+    return files
 
 
 def _named_as_at_url(download: Download, url: str) -> InputFile:

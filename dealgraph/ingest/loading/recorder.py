@@ -1,5 +1,6 @@
-"""Commit what was read to the ledger, one source at a time. A location is a path or a URL."""
+"""Record what was read in the ledger, one source at a time. A location is a path or a URL."""
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -21,8 +22,11 @@ from dealgraph.ingest.read_options import ReadOptions
 from dealgraph.ingest.reader import ParsedTable
 from dealgraph.ingest.text import name_model, retagging, spacy_model, story_store
 from dealgraph.workspace.atomic_files import fingerprint
+from dealgraph.workspace.checksums import DamagedFile
 
 REJECTS_SHOWN = 5
+# A long load commits what it has this often, so that a kill does not cost all of it.
+_SECONDS_BETWEEN_COMMITS = 30
 CHANGED_STATUSES = ("loaded", "replaced", "extended", "repaired")  # the statuses of a source whose rows were written
 
 
@@ -57,9 +61,13 @@ class TableFingerprint:
         cls, content: str, sheet: str, options: ReadOptions, file_lacks: Callable[[str], bool]
     ) -> "TableFingerprint":
         """Describe one sheet of the file whose checksum is `content`. The first reader's checksums have no number."""
-        first, default = (fingerprint([content, sheet, given.checksum_fields()]) for given in (options, ReadOptions()))
+        first = fingerprint([content, sheet, options.checksum_fields()])
         later = (fingerprint([first, reader]) for reader in range(2, READER_VERSION + 1))
-        return cls([first, *later], default, file_lacks)
+        return cls([first, *later], cls.default_checksum_of(content, sheet), file_lacks)
+
+    @staticmethod
+    def default_checksum_of(content: str, sheet: str) -> str:
+        return fingerprint([content, sheet, ReadOptions().checksum_fields()])
 
     @property
     def checksum(self) -> str:
@@ -69,7 +77,10 @@ class TableFingerprint:
 
 @dataclass
 class Recorder:
-    """A recorder stores parsed rows as a new source or a new version. Its `ledger` follows each commit."""
+    """A recorder stores parsed rows as a new source or a new version.
+
+    Its `ledger` has each change at once, and the workspace's manifest has them all after `commit`.
+    """
 
     ledger: Ledger
     dry_run: bool = False  # nothing is written
@@ -80,6 +91,25 @@ class Recorder:
         if not self.dry_run:
             self.ledger = retagging.retag_stories(self.ledger)
         self._began_damaged = bool(self.ledger.damage())  # a ledger that began intact is not checked for each source
+        self._committed = self.ledger
+        self._committed_at = time.monotonic()
+        self._written: list[Source] = []  # the versions whose files were written since
+
+    @property
+    def damage(self) -> list[DamagedFile]:
+        """Return the ledger's damaged files."""
+        return self.ledger.damage() if self._began_damaged else []
+
+    def commit(self) -> None:
+        """Store all changes so far in one manifest."""
+        if self.ledger is not self._committed:
+            self.ledger.store([*self._committed.versions, *self._written])
+        self._committed, self._committed_at, self._written = self.ledger, time.monotonic(), []
+
+    def _set_sources(self, sources: list[Source]) -> None:
+        self.ledger = replace(self.ledger, sources=sources)
+        if time.monotonic() - self._committed_at > _SECONDS_BETWEEN_COMMITS:
+            self.commit()
 
     def record(
         self, location: str, part: str, parsed: ParsedTable, table: TableFingerprint | None = None
@@ -119,7 +149,7 @@ class Recorder:
             status = "replaced"
             notes += removal_notes
         if source != loaded:
-            self.ledger = self.ledger.commit(sources=[source if s is loaded else s for s in self.ledger.sources])
+            self._set_sources([source if s is loaded else s for s in self.ledger.sources])
         return self.result(source, status, notes)
 
     def record_new_reading(self, old: Source, parsed: ParsedTable, table: TableFingerprint) -> LoadResult:
@@ -164,7 +194,7 @@ class Recorder:
         repaired = replace(version, read=parsed.rows_read, rejected=parsed.rejects.height, tables=list(_scans(parsed)))
         repaired = replace(repaired, tagging=TAGGER_VERSION if version.kind == "news" else 0)
         self._write_files(repaired, growing_sources.with_stored_texts(self.ledger, version, parsed))
-        self.ledger = self.ledger.commit_versions({version.name: repaired})
+        self._set_sources(self.ledger.with_versions({version.name: repaired}))
         notes = ["Its stored rows were damaged, and are written again."]
         if repaired.tagging:
             stored = pl.read_parquet(
@@ -224,11 +254,11 @@ class Recorder:
         return change
 
     def _save(self, ledger: Ledger, change: SourceChange, parsed: ParsedTable, status: str) -> LoadResult:
-        """Write and commit a change to `ledger`, unless this is a dry run, and return its result with all notes."""
+        """Write a change to `ledger`, unless this is a dry run, and return its result with all notes."""
         notes = [*parsed.notes, *change.notes, *_copy_notes(ledger, change)]
         if not self.dry_run:
             notes += self._write_files(change.new, parsed)
-            self.ledger = commit_change(ledger, change)
+            self._set_sources(sources_after(ledger, change))
         if warnings := parsed.warnings.height:
             row, reason, _ = parsed.warnings.row(0)
             listed = "" if self.dry_run else f" All are in {ledger.version_folder(change.new) / 'warnings.csv'}"
@@ -242,6 +272,7 @@ class Recorder:
         if version.tagging:
             spacy_model.require()
         reports = {"rejects": parsed.rejects, "warnings": parsed.warnings}
+        self._written.append(version)
         with self.ledger.writing_version(version, parsed.rows, reports) as draft:
             if not version.tagging:
                 return []
@@ -254,8 +285,8 @@ class Recorder:
         ]
 
 
-def commit_change(ledger: Ledger, change: SourceChange) -> Ledger:
-    """Put the new source in the place of the old. Rows that were also loaded from a copy stay, as the copy's."""
+def sources_after(ledger: Ledger, change: SourceChange) -> list[Source]:
+    """Return the sources with the new one in the old one's place. Rows also loaded from a copy stay, as the copy's."""
     location = change.new.path
     others = [
         replace(other, copies=[copy for copy in other.copies if copy != location]) if other.copies else other
@@ -266,7 +297,7 @@ def commit_change(ledger: Ledger, change: SourceChange) -> Ledger:
         name = _unused_name(ledger, copies[0], change.old.part)
         copy = replace(change.old, name=name, path=copies[0], copies=copies[1:], version=1, id_scope=None, earlier=[])
         others.append(source_versions.with_date_span(ledger, copy))
-    return ledger.commit(sources=[*others, change.new])
+    return [*others, change.new]
 
 
 def source_name(location: str | Path, part: str = "") -> str:
@@ -303,7 +334,8 @@ def _new_source(
 
 def _unused_name(ledger: Ledger, location: str, part: str) -> str:
     name = source_name(location, part)
-    used = {name for version in ledger.versions for name in (version.name, version.name_when_current, version.scope)}
+    rivals = [source for source in ledger.sources if source.earlier or source.id_scope or name in source.name]
+    used = {name for source in rivals for v in source.versions for name in (v.name, v.name_when_current, v.scope)}
     return next(free for free in chain([name], (f"{name} ({n})" for n in count(2))) if free not in used)
 
 

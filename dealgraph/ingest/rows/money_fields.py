@@ -6,7 +6,7 @@ A cell overrules the other two. All amounts of a row share one `currency`, which
 import polars as pl
 
 from dealgraph.frame_operations import map_distinct
-from dealgraph.ingest.values import units
+from dealgraph.ingest.values import numbers, units
 
 # The currency column's own text and unit are kept in these, since `currency` becomes each row's ISO code.
 _COLUMN_TEXT, _COLUMN_CURRENCY, _COLUMN_SCALE = (pl.col(f"column_{part}") for part in ("text", "currency", "scale"))
@@ -62,6 +62,13 @@ def apply_units(rows: pl.DataFrame, field: str, cells: pl.DataFrame) -> tuple[pl
         has_amount=pl.col("has_amount") | is_stated,
     )
     return converted.drop("field_currency"), rows.select(pl.when(is_stated).then(f"{field} " + warning)).to_series()
+
+
+def with_no_amounts(rows: pl.DataFrame, field: str) -> pl.DataFrame:
+    """Do as `apply_units` for a field that is empty in every row. Its header or a column may still name a currency."""
+    if "currency" not in rows.columns and f"{field}_currency" not in rows.columns:
+        return _with_column_units(rows)
+    return apply_units(rows, field, numbers.parse(rows[field].cast(pl.String), None))[0]
 
 
 def _with_column_units(rows: pl.DataFrame) -> pl.DataFrame:

@@ -105,6 +105,9 @@ class StagingTable:
     def parse_dates(self, field: str, *, strict: bool = True, earliest: int = dates.EARLIEST_YEAR) -> pl.Series:
         """Read `field` as dates, and return their precision. Other columns may settle the order of day and month."""
         texts = self._accepted_text(field)
+        if texts.is_null().all():
+            self.set(**{field: texts.cast(pl.Date)})
+            return texts.alias("precision")
         order = (
             self._options.date_order
             or dates.infer_order([texts])
@@ -137,6 +140,11 @@ class StagingTable:
         A row has one currency, which the first amount that is read fixes. So read the main money field first.
         """
         texts = self._accepted_text(field)
+        if texts.is_null().all():
+            self.set(**{field: texts.cast(pl.Float64)})
+            if field in MONEY_FIELDS:
+                self.frame = money_fields.with_no_amounts(self.frame, field)
+            return
         decimal_mark = (
             DECIMAL_MARKS.get(self._options.decimal or "")
             or numbers.infer_decimal_mark([texts])
