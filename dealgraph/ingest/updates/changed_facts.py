@@ -18,7 +18,7 @@ from dealgraph.ingest.updates.changed_rows import update_rows
 from dealgraph.ingest.updates.changed_tables import ALL_ROWS, ChangedTables
 from dealgraph.ingest.updates.derivation_state import DerivationState
 from dealgraph.ingest.updates.relinking import Linkage
-from dealgraph.ingest.updates.row_store import RowStore, differing_rows
+from dealgraph.ingest.updates.row_store import differing_rows
 
 _OTHER_FACTS = (
     *(schema.ROUND, schema.RAISED, schema.INVESTED_IN, schema.PATENT, schema.FILED, schema.PATENTS_IN),
@@ -36,7 +36,7 @@ def update_facts(ledger: Ledger, state: DerivationState) -> ChangedTables:
     changed_rows = update_rows(ledger, state, before)
     changed_keys = pl.concat([_named_keys(changed_rows), _judged_keys(ledger, state)]).drop_nulls().unique()
     while True:
-        relinked = relinking.relink(state.rows, before, changed_keys, ledger.judgements)
+        relinked = relinking.relink(state.rows, before, changed_keys, changed_rows["parties"], ledger.judgements)
         linked = link_rows(relinked.rows, relinked.linkage.keys, ledger.judgements)
         identity = relinked.identity.with_confirmed(linked.confirmed_keys)
         change = _Change(state, changed_rows, before.keys, linked.keys, relinked.scope)
@@ -67,13 +67,14 @@ class _Change:
         self, state: DerivationState, rows: LedgerTables, before: CompanyKeys, after: CompanyKeys, scope: pl.Series
     ) -> None:
         self.tables = ChangedTables(state)
-        self._store: RowStore = state.rows
+        self._store = state.rows
         self._keys = after
-        self._both = [keys.table.select("key", "company", "owner", "until") for keys in (before, after)]
+        self._old_and_new = [keys.table.select("key", "company", "owner", "until") for keys in (before, after)]
         # Outside the scope, only an accepted event can make a company or unmake it.
         may_move = _is_in("key", scope) | ~pl.col("is_company")
         old, new = (
-            keys.table.lazy().filter(may_move).select(self._both[0].columns).collect() for keys in (before, after)
+            keys.table.lazy().filter(may_move).select(self._old_and_new[0].columns).collect()
+            for keys in (before, after)
         )
         self.moved_keys = differing_rows(old, new)["key"].unique()
         # A key that is new or gone is named only by rows that have changed themselves.
@@ -84,7 +85,7 @@ class _Change:
 
     def companies_of(self, keys: pl.Series) -> pl.Series:
         """Return the ids of all companies that a fact of one of these keys belongs to, or belonged to."""
-        members = pl.concat(table.filter(_is_in("key", keys)) for table in self._both)
+        members = pl.concat(table.filter(_is_in("key", keys)) for table in self._old_and_new)
         return pl.concat([members["company"], members["owner"]]).drop_nulls().unique()
 
     def keys_of(self, ids: pl.Series) -> pl.Series:
@@ -100,7 +101,7 @@ class _Change:
             return
         # A row with no company finds its round by an id, which the rows of any company may bear on.
         if raisers.has_nulls() or self._store.scan("funding").select(pl.col("company").has_nulls()).collect().item():
-            raisers = pl.concat(table["key"] for table in self._both)
+            raisers = pl.concat(table["key"] for table in self._old_and_new)
             wanted = ALL_ROWS
         else:
             wanted = _is_in("company", self.keys_of(self.companies_of(raisers)))
@@ -128,9 +129,8 @@ class _Change:
             return
         mentioning = self._store.scan("articles").filter(_is_in("article", mentions["article"]))
         stories = pl.concat([articles.select("story"), mentioning.select("story").collect()]).unique()
-        copies = deduplication.first_copies_first(
-            self._store.select({"articles": _is_in("story", stories["story"])})["articles"]
-        )
+        copies = self._store.select({"articles": _is_in("story", stories["story"])})["articles"]
+        copies = deduplication.first_copies_first(copies)
         rows = padded_dates.with_period_ends({"articles": copies})
         built = news.news_tables(rows | self._read(mentions=_is_in("article", copies["article"])), self._keys)
         ids = with_id(stories, "story")["id"]
@@ -157,9 +157,8 @@ def _judged_keys(ledger: Ledger, state: DerivationState) -> pl.Series:
     """Return the keys of the judgements that were made or withdrawn."""
     old, new = state.judgements, ledger.judgements
     changed = [judgement for judgement in (*old, *new) if judgement not in old or judgement not in new]
-    return pl.Series(
-        [key for judgement in changed for key in (*judgement.keys, *judgement.other_keys)], dtype=pl.String
-    )
+    keys = [key for judgement in changed for key in (*judgement.keys, *judgement.other_keys)]
+    return pl.Series(keys, dtype=pl.String)
 
 
 def _is_in(column: str, values: pl.Series) -> pl.Expr:

@@ -65,14 +65,20 @@ def all_ties(
     return pl.concat([ties.record_ties(identity, judgements), deal_ties])
 
 
-def relink(store: RowStore, before: Linkage, changed_keys: pl.Series, judgements: Sequence[Judgement]) -> Relinked:
+def relink(
+    store: RowStore,
+    before: Linkage,
+    changed_keys: pl.Series,
+    changed_parties: pl.DataFrame,
+    judgements: Sequence[Judgement],
+) -> Relinked:
     """Link these keys again, with all that are tied to them before the change or after it.
 
     Some ties show only once the records are linked. If those lead to further records, the work is done again.
     """
     holders = before.keys.table["key"].hash()
     whole = read_whole_tables(store)
-    known_ties = pl.concat([before.ties, _name_ties(store, changed_keys, before)])
+    known_ties = pl.concat([before.ties, *_name_ties(changed_parties)])
     reached = ties.tied_holders(known_ties, changed_keys.hash())
     while True:
         if len(reached) > max(_FEW_RECORDS, _LARGEST_SHARE * len(holders)):
@@ -94,13 +100,12 @@ def relink(store: RowStore, before: Linkage, changed_keys: pl.Series, judgements
         reached = further
 
 
-def _name_ties(store: RowStore, keys: pl.Series, before: Linkage) -> pl.DataFrame:
-    """Return the ties of the new keys' names. Knowing them early mostly spares a second round."""
-    new_keys = keys.filter(~keys.is_in(before.keys.table.filter(pl.col("key").is_in(keys.implode()))["key"].implode()))
-    if new_keys.is_empty() or len(new_keys) > _FEW_RECORDS:
-        return before.ties.clear()
-    parties = store.naming(new_keys, ["parties"])["parties"].with_columns(record=pl.col("key").hash())
-    return ties.name_ties(records.spellings_of(parties).rename({"record": "holder"}))
+def _name_ties(parties: pl.DataFrame) -> list[pl.DataFrame]:
+    """Return the ties of a few parties' names. Knowing them early mostly spares a second round."""
+    if not 0 < parties.height <= _FEW_RECORDS:
+        return []
+    spellings = records.spellings_of(parties.with_columns(record=pl.col("key").hash()))
+    return [ties.name_ties(spellings.rename({"record": "holder"}))]
 
 
 def _with_stand_ins(rows: LedgerTables, scope: pl.Series) -> LedgerTables:
