@@ -16,6 +16,7 @@ from dealgraph.models.top_k import best_of_rows
 from dealgraph.runtime.parallel import cores
 
 _TARGETS_AT_ONCE = 2_048
+_ROWS_TRANSPOSED_AT_ONCE = 128  # so that they stay in the cache
 _PAIRS_AT_ONCE = 10_000_000
 
 
@@ -61,8 +62,9 @@ def find_top_pairs(
     for rows, batch_offsets, shares in score_batches(choice, targets, listed):
         offsets[rows] = batch_offsets
         shares[barred[rows][:, listed].nonzero()] = -np.inf
-        joint = np.ascontiguousarray(shares.T)
-        joint += np.log(chances[rows]).astype(np.float32)
+        joint, log_chances = np.empty(shares.T.shape, np.float32), np.log(chances[rows]).astype(np.float32)
+        for part in batch_slices(len(rows), _ROWS_TRANSPOSED_AT_ONCE):
+            np.add(shares[part].T, log_chances[part], out=joint[:, part])
         by_target.append(_top_columns(shares, listed, per_target))
         # Earlier targets come first, so that ties fall in the order of rows.
         new_partners, new_scores = _top_columns(joint, rows, per_buyer)
