@@ -24,15 +24,8 @@ if TYPE_CHECKING:
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 200
-_LINE_LISTS = (
-    "reasons",
-    "evidence",
-    "columns",
-    "first_rejects",
-    "aliases",
-    "sources",
-    "technologies",
-)  # get a line for each item
+# Each item of these lists gets a line of its own.
+_LINE_LISTS = ("reasons", "evidence", "columns", "first_rejects", "aliases", "sources", "technologies")
 _TABLE_ROWS = 2_000  # drawing takes a millisecond a row, so longer results are plain lines
 
 

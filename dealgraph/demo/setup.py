@@ -21,7 +21,7 @@ def open_demo_graph(home: Path | None) -> Graph:
 def load_market(reader: ConsistentReader) -> Answer:
     """Write the market's files into the workspace, and load them through the real readers."""
     workspace = reader.graph.workspace
-    _ = workspace.id
+    _ = workspace.id  # Reading the id creates or migrates the workspace.
     (workspace.home / "fiction").mkdir(exist_ok=True)
     paths = []
     for name, table in fictional_market.market().items():

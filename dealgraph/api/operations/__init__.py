@@ -1,4 +1,4 @@
-"""Each public function in this package is one operation: it checks arguments, asks `graph` or `jobs`, and returns rows.
+"""This package holds the operations. Each checks its arguments, asks `graph` or `jobs`, and returns rows.
 
 A module is imported when it is first named, so that a command loads only the libraries that it needs.
 """

@@ -1,4 +1,4 @@
-"""These operations load files, URLs and free sources. They have no route, so no HTTP caller can name an address."""
+"""These operations load files, URLs and free sources. Their routes take only uploads and presets."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

@@ -22,7 +22,7 @@ REFRESHES_SHOWN = 5
 def status(graph: Graph) -> Answer:
     """Show the workspace, its sources and how well they join, the current runs, and any damaged file."""
     workspace = graph.workspace
-    _ = workspace.id
+    _ = workspace.id  # Reading the id creates or migrates the workspace.
     damage = find_damage(workspace)
     try:
         sections, notes = _sections(graph)

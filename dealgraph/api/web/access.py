@@ -81,7 +81,7 @@ class AccessMiddleware:
             return None
         if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
             return refusal(403, "Pages of other sites may not call this API.")
-        if token and not _bears(headers, token):
+        if token and not _has_bearer_token(headers, token):
             return refusal(401, "This server needs its token, as `Authorization: Bearer TOKEN`.")
         return None if only_reads else self._refused_write(headers)
 
@@ -95,12 +95,12 @@ class AccessMiddleware:
             return refusal(403, "Pages of other sites may not call this API.")
         if any(name in headers for name in _PROXY_HEADERS):
             return refusal(403, "A server behind a proxy takes writes only with DEALGRAPH_TOKEN and --allow-writes.")
-        if access.write_secret and not _bears(headers, access.write_secret):
+        if access.write_secret and not _has_bearer_token(headers, access.write_secret):
             return refusal(401, "A change needs the secret that `serve` printed, as `Authorization: Bearer SECRET`.")
         return None
 
 
-def _bears(headers: Headers, secret: str) -> bool:
+def _has_bearer_token(headers: Headers, secret: str) -> bool:
     scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
     return scheme.lower() == b"bearer" and hmac.compare_digest(given, secret.encode())
 

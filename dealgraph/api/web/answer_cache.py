@@ -18,16 +18,16 @@ ROWS_KEPT = 100_000
 class RecentAnswers(OrderedDict[Hashable, Answer]):
     """This holds a context's answers up to a total of `ROWS_KEPT` rows, the least recently used first."""
 
-    _size = 0
+    _rows_held = 0
 
     def add(self, key: Hashable, answer: Answer) -> None:
         self[key] = answer
-        self._size += _size(answer)
-        while self._size > ROWS_KEPT:
-            self._size -= _size(self.popitem(last=False)[1])
+        self._rows_held += _size_in_rows(answer)
+        while self._rows_held > ROWS_KEPT:
+            self._rows_held -= _size_in_rows(self.popitem(last=False)[1])
 
 
-def _size(answer: Answer) -> int:
+def _size_in_rows(answer: Answer) -> int:
     return 10 + sum(1 + len(row.get("timeline", ())) for row in answer.rows)
 
 

@@ -1,4 +1,4 @@
-"""This module makes a POST route for each operation that writes. Each starts a task, which other routes follow."""
+"""This module makes a POST route for each operation in `_QUEUES`. Each starts a task, which other routes follow."""
 
 import asyncio
 import inspect

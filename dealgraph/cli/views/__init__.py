@@ -1,4 +1,4 @@
-"""A view lays one operation's answer out for a person, and is named as it is. CSV and JSON have every field."""
+"""A view lays out one operation's answer for a person, under that operation's name. CSV and JSON have every field."""
 
 from collections.abc import Callable
 

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 RETRY_SECONDS = (1.0, 4.0)  # These are the pauses before the second and the third attempt.
 LONGEST_WAIT_SECONDS = 120  # A longer pause fails the download, and later commands keep it too.
 _LONGEST_PAUSE_SECONDS = 24 * 3600
-_PASSING_STATUSES = (408, 500, 502, 503, 504)
+_TRANSIENT_STATUSES = (408, 500, 502, 503, 504)
 _EMAIL_ADDRESS = re.compile(r"[^\s@]+@[^\s@]+\.\w+")
 
 
@@ -112,7 +112,7 @@ class Client:
                     raise
             except StatusError as error:
                 is_throttled = error.status in service.throttling_statuses
-                if not (is_throttled or error.status in _PASSING_STATUSES) or (is_final and is_final(error)):
+                if not (is_throttled or error.status in _TRANSIENT_STATUSES) or (is_final and is_final(error)):
                     raise
                 if error.retry_after is not None:
                     self._pause(service, error.retry_after)

@@ -16,7 +16,7 @@ def _leave_as_it_is(table: StagingTable) -> None:
 
 @dataclass(frozen=True, eq=False)
 class VendorLayout(Layout):
-    """A vendor's layout may have an adapter, which does to the text what a renaming of columns cannot express."""
+    """A vendor's layout may have an adapter, which changes the text where renaming columns is not enough."""
 
     adapt: Adapter = _leave_as_it_is
 

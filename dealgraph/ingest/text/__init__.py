@@ -1,1 +1,1 @@
-"""This package finds the companies that news stories name, and links them. docs/text.md gives the steps."""
+"""This package finds the companies and events in news stories, and links them. docs/text.md gives the steps."""

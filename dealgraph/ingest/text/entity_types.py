@@ -65,7 +65,7 @@ def _classify(words: tuple[str, ...], stem: tuple[str, ...]) -> EntityType:
 
 
 def _classify_with_legal_form(words: tuple[str, ...], stem: tuple[str, ...], stem_text: str) -> EntityType:
-    """A legal form makes a company, except in `Federal Deposit Insurance Corp`, `Japan Inc` or `Oil Company`."""
+    """Return `COMPANY`, except for names such as `Federal Deposit Insurance Corp`, `Japan Inc` or `Oil Company`."""
     form_may_be_word = words[-1] in ("company", "companies", "limited") and len(stem) == 1
     if stem_text.removeprefix("us ") in _PUBLIC_CORPORATIONS or (form_may_be_word and _is_known_non_company(stem)):
         return EntityType.NON_COMPANY

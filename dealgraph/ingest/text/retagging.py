@@ -34,9 +34,9 @@ def _retag_version(ledger: Ledger, old: Source) -> Ledger:
         articles = ledger.scan(old, "articles").collect()
         texts = story_store.read_batches(folder / "texts.parquet")
     else:  # Storage format 1 kept the texts in the table of articles.
-        spool = StoryTextBuffer()
-        articles = spool.store(map(UnparsedRows, story_store.read_batches(folder / "articles.parquet"))).frame
-        texts = iter(spool)
+        buffer = StoryTextBuffer()
+        articles = buffer.store(map(UnparsedRows, story_store.read_batches(folder / "articles.parquet"))).frame
+        texts = iter(buffer)
     with ledger.writing_version(version, {"articles": table_schemas.cast_to_schema("articles", articles)}, {}) as draft:
         story_store.write_stories(draft, articles["digest"].drop_nulls(), texts, ledger.tagged_folders)
         for report in folder.glob("*.csv"):

@@ -234,12 +234,15 @@ def _name_from(run: list[Token], position: int) -> list[Token]:
     return tokens
 
 
-def _is_description(left: list[Token], right: list[Token], in_headline: bool, goes_on: bool) -> bool:
-    """Return whether `left` only describes the name `right`: `Chipmaker Arvo`, `Online Ticket Seller Arvo`."""
+def _is_description(left: list[Token], right: list[Token], in_headline: bool, continues_description: bool) -> bool:
+    """Return whether `left` only describes the name `right`: `Chipmaker Arvo`, `Online Ticket Seller Arvo`.
+
+    `continues_description` says that a description was already cut off just before `left`.
+    """
     if not right or not (in_headline or len(left) == 1) or right[0].norm in _SEPARATORS:
         return False
     words = [token.norm for token in right]
-    is_long = len(left) > 1 or goes_on
+    is_long = len(left) > 1 or continues_description
     descriptor = lexicon.DESCRIPTOR if in_headline else lexicon.COMPANY_NOUN
     if re.fullmatch(descriptor, left[-1].norm) and left[-1].norm not in lexicon.COMPANY_SUFFIXES:
         return words[0] not in (LEGAL_FORMS if is_long and len(words) > 1 else GENERIC_WORDS)

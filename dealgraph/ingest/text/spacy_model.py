@@ -56,7 +56,7 @@ def require() -> None:
 def recogniser() -> "Language":
     """Load the model with only its entity recogniser."""
     require()
-    import spacy  # Quick commands import this module to call `installed`, and must not load spaCy.
+    import spacy  # Quick commands import this module for `is_installed`, and must not load spaCy.
 
     return spacy.load(MODEL, exclude=["tok2vec", "tagger", "parser", "senter", "attribute_ruler", "lemmatizer"])
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 NAMED = "named"  # A legal form, a ticker or a company suffix shows it, somewhere in the story.
 INFERRED = "inferred"  # Its context shows it.
 POSSIBLE = "possible"  # It is a proper name, which counts only if a company is known to bear it.
-ORDINARY = "ordinary"  # It is a dictionary word, which counts only if a source other than news has such a company.
+# It is a dictionary word. It counts only if a source other than news has such a company, or enough stories infer one.
+ORDINARY = "ordinary"
 # It is used as the name of a product, an institution or a person. It never counts, and is a vote against.
 OTHER = "other"
 CONFIDENT = (NAMED, INFERRED)

@@ -43,7 +43,7 @@ class StoryTagger:
         self._surnames: set[str] = set()
         self._non_companies: set[str] = set()  # It has the match keys and acronyms of the story's institutions.
         self._mentions: dict[int, tuple[NameCandidate, StoryCompany]] = {}  # The key is the mention's start.
-        self._rebounded: list[NameCandidate] = []  # These names have the model's bounds.
+        self._model_bounded: list[NameCandidate] = []  # These names have the model's bounds.
         self._replaced: set[int] = set()  # It has the start of each candidate that one of those overlaps.
         # The body comes first, since it gives names in full and in their proper case.
         runs = sorted(name_candidates.capitalised_runs(story.masked), key=lambda run: run[0].start < story.body_start)
@@ -68,7 +68,7 @@ class StoryTagger:
         story = self._story
         by_start = {name.start: next(judgements) for name in self._asked}
         self._tag_by_points(by_start)
-        self._unresolved = [name for name in self._unresolved if name.start not in self._replaced] + self._rebounded
+        self._unresolved = [name for name in self._unresolved if name.start not in self._replaced] + self._model_bounded
         self._resolve_short_forms()
 
         mentions = self._mentions.values()
@@ -282,6 +282,6 @@ class StoryTagger:
                 }
                 if overlapped and overlapped.isdisjoint(self._mentions):
                     self._replaced |= overlapped
-                    self._rebounded += filter(None, [name_candidates.between(text, *use.span())])
+                    self._model_bounded += filter(None, [name_candidates.between(text, *use.span())])
         if entity_types.classify(name) is not EntityType.NON_COMPANY:
             self._add_company(name, INFERRED)

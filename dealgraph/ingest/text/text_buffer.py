@@ -22,7 +22,7 @@ class StoryTextBuffer:
         self._frame_sizes: list[int] = []
 
     def store(self, parts: Iterable[UnparsedRows]) -> UnparsedRows:
-        """Store the texts, and return the stories as one chunk with `digest` and `wording` in place of `body`."""
+        """Store the texts, and return the stories as one batch with `digest` and `wording` in place of `body`."""
         return UnparsedRows(pl.concat([self._store_texts(part.frame) for part in parts], rechunk=True))
 
     def _store_texts(self, frame: pl.DataFrame) -> pl.DataFrame:

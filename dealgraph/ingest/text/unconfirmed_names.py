@@ -29,9 +29,8 @@ def from_names(
     earlier_names = AliasIndex()
     unresolved_starts = {name.start for name in unresolved}
     for name in sorted([*unresolved, *inferred], key=lambda name: (name.start < story.body_start, name.start)):
-        if (opener := _OPENER_BEFORE.search(story.text, max(name.start - 12, 0), name.start)) and opener[
-            1
-        ].lower() in _OPENERS:
+        opener = _OPENER_BEFORE.search(story.text, max(name.start - 12, 0), name.start)
+        if opener and opener[1].lower() in _OPENERS:
             yield story.span(opener.start(), name.end, POSSIBLE)  # `Under Arvo said`
         if name.start in unresolved_starts:
             for suffix in _name_suffixes(story, name):

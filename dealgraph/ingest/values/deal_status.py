@@ -5,7 +5,7 @@ import re
 from dealgraph.ingest.word_list_loader import load_word_lists
 
 ACQUISITION_OUTCOMES = ("completed", "announced")
-# A type means one of these, or another reason why the deal is no acquisition that deal_status.toml names.
+# A type means one of these. deal_status.toml names further reasons why a deal is no acquisition.
 CONTROL = "control"
 MINORITY = "minority"
 REMAINING_INTEREST = "remaining interest"

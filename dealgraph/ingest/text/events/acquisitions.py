@@ -75,8 +75,8 @@ def read_acquisitions(sentence: Sentence) -> Iterator[Report]:
 def _pairs(sentence: Sentence, clause: re.Match[str], subject: Party | None, end: int) -> list[tuple[Party, Party]]:
     """Return each buyer and target of the clause, whose object begins at the word `end`."""
     if clause["seller"]:
-        return _handed_over(sentence, end, "to")
-    if clause["noun"] and (pairs := _handed_over(sentence, end, "by")):
+        return _pairs_with_target_first(sentence, end, "to")
+    if clause["noun"] and (pairs := _pairs_with_target_first(sentence, end, "by")):
         return pairs
     if not subject:
         return []
@@ -169,7 +169,7 @@ def _targets(sentence: Sentence, start: int) -> list[Party]:
     return parties.parties_after(sentence, start)
 
 
-def _handed_over(sentence: Sentence, start: int, preposition: str) -> list[tuple[Party, Party]]:
+def _pairs_with_target_first(sentence: Sentence, start: int, preposition: str) -> list[tuple[Party, Party]]:
     """Return the buyer and the target of `sells Brio to Arvo` or `takeover of Brio by Arvo`."""
     targets = _targets(sentence, start + (sentence.lower(start) == "its"))
     if not targets or sentence.lower(targets[-1].end) != preposition:

@@ -21,7 +21,7 @@ _SPEECH = frozenset({"said", "says", "announced", "announces", "confirmed", "con
 _AGENT_NOUN = re.compile(r"\w{3,}(?:er|or|ist)$")
 _MODEL_NUMBER = re.compile(r"[a-z]?\d{3}(?:-\w+)?")
 _YEAR = re.compile(r"(?:19|20)\d\d")
-_JOINTS = frozenset({",", ";", "and", "with", "by", "through", "via"})
+_JOINING_WORDS = frozenset({",", ";", "and", "with", "by", "through", "via"})
 
 
 class Party(NamedTuple):
@@ -62,7 +62,7 @@ def parties_after(sentence: Sentence, start: int) -> list[Party]:
             return [party if _has_legal_form(party.name) else party.doubted(SEVERAL), *others]
     if party and sentence.lower(start) == "the" and sentence.lower(end) == "for" and _is_comparison(sentence, end):
         party = party.doubted(UNCLEAR_NAME)
-    return [party.doubted(*_doubts_of_sequel(sentence, party))] if party else []
+    return [party.doubted(*_doubts_of_next_words(sentence, party))] if party else []
 
 
 def _is_comparison(sentence: Sentence, end: int) -> bool:
@@ -89,7 +89,7 @@ def _rest_of_list(sentence: Sentence, comma: int) -> list[Party]:
     return [party if _has_legal_form(party.name) else party.doubted(SEVERAL) for party in others]
 
 
-def _doubts_of_sequel(sentence: Sentence, party: Party) -> list[str]:
+def _doubts_of_next_words(sentence: Sentence, party: Party) -> list[str]:
     """Return the doubts that the words after a name raise, as in `Brio, a cruise ship` or `Brio, Ohio, plants`."""
     if _has_legal_form(party.name):
         return []
@@ -141,9 +141,9 @@ def subject_before(sentence: Sentence, end: int, links: str = "") -> Party | Non
         last = speech[-1]
         if lower[last + 1] == "its" and lower[-1] in listed("parts"):  # `Arvo said its Brio unit bought`
             return subject_before(sentence, last)
-        if lower[-1] not in _JOINTS and not links.startswith("and "):
+        if lower[-1] not in _JOINING_WORDS and not links.startswith("and "):
             start = max(i + 1 for i in range(last, end) if i == last or lower[i] in ("that", "which", "whereby"))
-    is_joined = bool(lower) and (lower[-1] in _JOINTS or links.startswith("and "))
+    is_joined = bool(lower) and (lower[-1] in _JOINING_WORDS or links.startswith("and "))
     commas = [i for i in range(start, end) if lower[i] == ","]
     if commas and commas[0] < end - 1 and (lower[start] in listed("boundaries") or not is_joined):
         start = (commas[0] if is_joined else commas[-1]) + 1  # The words before it only introduce the clause.

@@ -78,8 +78,8 @@ def deal_price(sentence: Sentence, verb: int = 0) -> Money | None:
     """Return the first sum that the sentence gives as the whole price of the deal whose verb has this number."""
     for money in _whole_sums(sentence):
         before, after = sentence.part(0, money.start), sentence.part(money.end)
-        is_another_deals = money.end < verb and bool(_ANOTHER_CLAUSE.search(sentence.part(money.end, verb)))
-        if (_BEFORE_PRICE.search(before) or _AFTER_PRICE.match(after)) and not is_another_deals:
+        is_of_another_deal = money.end < verb and bool(_ANOTHER_CLAUSE.search(sentence.part(money.end, verb)))
+        if (_BEFORE_PRICE.search(before) or _AFTER_PRICE.match(after)) and not is_of_another_deal:
             return money
     return None
 
