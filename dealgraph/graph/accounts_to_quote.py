@@ -1,4 +1,4 @@
-"""Choose which version of a year's accounts to quote. Facts and snapshots both follow this one rule."""
+"""This module chooses which version of a year's accounts to quote. Facts and snapshots both follow this one rule."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""Read and write whole tables of the graph, in batches, by statements generated from the schema."""
+"""This module reads and writes whole tables of the graph, in batches, by statements generated from the schema."""
 
 import gc
 from collections.abc import Iterator, Sequence

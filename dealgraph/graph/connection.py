@@ -1,4 +1,4 @@
-"""Send Cypher over Bolt to a Neo4j server or to the embedded engine. This is the one path to the database."""
+"""This module is the one path to the database. It sends Cypher over Bolt to a Neo4j server or the embedded engine."""
 
 import json
 import logging

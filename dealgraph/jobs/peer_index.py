@@ -34,8 +34,8 @@ class PeerIndex:
         companies = market.build_market(snapshot)
         profiles = snapshot.profiles_as_of(snapshot.cut).filter(companies.companies["exists"])
         text_rows = companies.rows(texts["id"])
-        places = (np.ones(texts.height, np.float32), (np.arange(texts.height), text_rows))
-        to_companies = csr_array(places, (texts.height, len(companies)))
+        entries = (np.ones(texts.height, np.float32), (np.arange(texts.height), text_rows))
+        to_companies = csr_array(entries, (texts.height, len(companies)))
         meanings = np.zeros((len(companies), index.text_vectors.shape[1]), np.float32)
         meanings[text_rows] = text_meanings(index)
 

@@ -1,4 +1,4 @@
-"""The `deals` job trains the deal ranker, words its forecasts and publishes both."""
+"""The `deals` job trains or updates the deal ranker, words its forecasts and publishes both."""
 
 from typing import TYPE_CHECKING
 

@@ -97,7 +97,7 @@ class SimilarityRun(Generic[Model]):
         return self._pair_table(name, lists)
 
     def updated_pairs(self, name: str, earlier: Self, earlier_pairs: pl.DataFrame, changed: Flags) -> pl.DataFrame:
-        """Return the same from an earlier run's pairs, where only pairs with a `changed` company score otherwise."""
+        """Return `stored_pairs` from an earlier run's, where only pairs with a `changed` company score otherwise."""
         rows = earlier.rows_in(self.market)
         lists = {}
         for as_acquirer, (firm, partner, rank) in _SIDES.items():
@@ -136,9 +136,9 @@ class SimilarityRun(Generic[Model]):
     def holders_that_differ(
         self, market: Market, data: Mapping[str, PortfolioMatrix], portfolios_of: Callable[[Model], csr_array]
     ) -> Flags | None:
-        """Flag the holders in a later market whose portfolio or standing differs, or return None if this run holds.
+        """Flag the holders in a later market whose portfolio, ownership or barred pairs differ.
 
-        Raise TrainingNeededError if the market has other bases.
+        Return None if no score would differ. Raise TrainingNeededError if the market has other bases.
         """
         if self.bases.keys() != {name for name, portfolios in data.items() if portfolios.members.any()}:
             raise TrainingNeededError

@@ -1,1 +1,1 @@
-"""This package runs work in parallel, reports its progress and handles interrupts."""
+"""This package runs work in parallel, reports progress, handles interrupts, and finds optional parts and models."""

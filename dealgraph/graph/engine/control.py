@@ -1,4 +1,4 @@
-"""Start, share and stop a workspace's embedded engine."""
+"""This module starts, shares and stops a workspace's embedded engine."""
 
 import errno
 import os

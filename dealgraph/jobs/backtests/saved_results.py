@@ -8,7 +8,7 @@ from dealgraph.workspace.folder import Workspace
 
 
 def save_result(workspace: Workspace, result: dict[str, Any]) -> None:
-    """Save a result, which has the fields of a `Backtest`, in place of the last one of its task."""
+    """Save a result, which has the fields of a `BacktestResult`, in place of the last one of its task."""
     write_json(workspace.home / "backtests" / f"{result['task']}.json", result)
 
 

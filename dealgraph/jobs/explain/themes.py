@@ -133,23 +133,23 @@ def _word_location(facts: CompanyFacts, buyer: Party, target: Party, helps: bool
             clauses.append(Reason(f"both are based in {location}", _profiles((field,), buyer, target)))
         there = [purchase for purchase in purchases if getattr(purchase.target, field) == location]
         if len(there) > 1:
-            places = _profiles((field,), target, *(purchase.target for purchase in there))
+            profiles = _profiles((field,), target, *(purchase.target for purchase in there))
             clauses.append(
-                Reason(f"bought {len(there)} companies in {location}", [Purchases(buyer.row, there), *places])
+                Reason(f"bought {len(there)} companies in {location}", [Purchases(buyer.row, there), *profiles])
             )
         if clauses:
             return joined(clauses)
     return None
 
 
-def _word_places(facts: CompanyFacts, buyer: Party, target: Party) -> Reason | None:
+def _word_both_locations(facts: CompanyFacts, buyer: Party, target: Party) -> Reason | None:
     """Say where each of the two is, as far as that is known."""
-    if (place := buyer.region or buyer.country) and place == (target.region or target.country):
-        return Reason(f"both are based in {place}", _profiles(("region", "country"), buyer, target))
+    if (location := buyer.region or buyer.country) and location == (target.region or target.country):
+        return Reason(f"both are based in {location}", _profiles(("region", "country"), buyer, target))
     return joined(
-        Reason(f"the {role} is in {place}", _profiles(("region",) if party.region else ("country",), party))
+        Reason(f"the {role} is in {location}", _profiles(("region",) if party.region else ("country",), party))
         for role, party in (("buyer", buyer), ("target", target))
-        if (place := party.region or party.country)
+        if (location := party.region or party.country)
     )
 
 
@@ -229,7 +229,7 @@ def _word_buyer_size(facts: CompanyFacts, buyer: Party, target: Party, helps: bo
 THEMES = {
     PURCHASES_THEME: ReasonTheme(_word_similar_purchases, background=_word_loose_fit),
     BUSINESS_THEME: ReasonTheme(_word_own_business),
-    LOCATION_THEME: ReasonTheme(_word_location, secondary=True, background=_word_places),
+    LOCATION_THEME: ReasonTheme(_word_location, secondary=True, background=_word_both_locations),
     SIZE_THEME: ReasonTheme(size_reasons.word_stage_and_size, secondary=True, background=size_reasons.word_target_size),
     PATENTS_THEME: ReasonTheme(_word_patents),
     "investors": ReasonTheme(_word_investors),

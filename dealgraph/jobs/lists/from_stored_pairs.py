@@ -47,7 +47,7 @@ def _links_in_graph(request: ListRequest, company: Row) -> list[tuple[str, Row]]
 
 
 def _links_in_files(request: ListRequest, company: Row) -> list[tuple[str, Row]]:
-    """Return the same from the run's file of scores, with today's ids."""
+    """Return each paired company's present id and their link, from the run's file of scores."""
     model = request.model
     asked, other = ("start", "end") if request.as_acquirer else ("end", "start")
     pairs = scan_table(model.context, model.run, PAIR_MODELS[model.name].relationship.name)

@@ -1,4 +1,4 @@
-"""This module reads a company's place in one year's news network."""
+"""This module reads a company's partners in one year's news network."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""This module builds what a trained ranker publishes: its pairs, its forecasts and the files that answers read."""
+"""This module builds what the ranker publishes: its pairs, its forecasts and the files that answers read."""
 
 from collections.abc import Mapping
 from datetime import date

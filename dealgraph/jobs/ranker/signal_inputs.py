@@ -33,7 +33,7 @@ class SignalInputs:
     """These are what the pair signals are built from on one day. Each is worked out once, when first needed."""
 
     market: MarketAsOf
-    standing: StandingBusinesses | None = None  # set in an update, whose signals are right only for the touched
+    standing: StandingBusinesses | None = None  # set in an update, whose signals hold only for changed companies
 
     def label_rows(self, kind: str, targets: ProfileLabels) -> tuple[csr_array, csr_array]:
         """Return the companies' `technologies`, or a kind of their profiles' labels: as known, and as targets."""
