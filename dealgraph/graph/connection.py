@@ -236,10 +236,11 @@ class Graph:
                         raise
                     if deadline is None and retry_seconds and (self._has_answered or _was_lost(error)):
                         deadline = time.monotonic() + retry_seconds
-                        waiting.enter_context(progress.step("Waiting for the database"))
+                        report = waiting.enter_context(progress.step("Waiting for the database"))
                     if deadline is None or time.monotonic() > deadline:
                         self._has_answered = False
                         raise
+                    report(0)  # work in the background ends here, if it is asked to
                     time.sleep(pause)
                     pause = min(2 * pause, 2)
                 else:

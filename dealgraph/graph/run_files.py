@@ -1,7 +1,8 @@
 """Each run has a folder in the workspace, which holds its scores and its fitted model."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -13,6 +14,7 @@ from dealgraph.workspace.checksums import DamagedFile
 from dealgraph.workspace.folder import Workspace
 
 _SCORE_FILES = {f"{element.name}.parquet" for element in SCORES}
+_UNPUBLISHED = ".unpublished-"
 
 
 def folder(workspace: Workspace, run_id: str) -> Path:
@@ -20,7 +22,9 @@ def folder(workspace: Workspace, run_id: str) -> Path:
 
 
 def save(workspace: Workspace, run_id: str, scores: GraphTables, save_model: Callable[[Path], None]) -> None:
-    """Write the files of a run, or of one of its years."""
+    """Write the files of a run, or of one of its years. A marker stands beside them until the refresh ends."""
+    workspace.runs.mkdir(exist_ok=True)
+    (workspace.runs / f"{_UNPUBLISHED}{run_id}").touch()
     with checksums.sealing(folder(workspace, run_id)) as draft:
         save_model(draft)
         for element, rows in scores.items():
@@ -76,6 +80,23 @@ def delete_unneeded(workspace: Workspace, before: RunIndex, after: RunIndex) -> 
     # The run just replaced keeps its model, which a reader may be about to open.
     for run_id in part_ids(before.trimmed(1)) - part_ids(after.trimmed(1)):
         checksums.delete_sealed(folder(workspace, run_id), _model_files(workspace, run_id))
+
+
+def delete_unpublished(workspace: Workspace) -> None:
+    """Delete the runs that were saved and never reached the index. They may hold facts that are forgotten later."""
+    for marker in workspace.runs.glob(f"{_UNPUBLISHED}*"):
+        if (run_id := marker.name.removeprefix(_UNPUBLISHED)) not in part_ids(RunIndex.read(workspace)):
+            shutil.rmtree(folder(workspace, run_id), ignore_errors=True)
+        marker.unlink()
+
+
+@contextmanager
+def deleting_unpublished(workspace: Workspace) -> Iterator[None]:
+    """Delete such runs when the block ends, however it does."""
+    try:
+        yield
+    finally:
+        delete_unpublished(workspace)
 
 
 def part_ids(index: RunIndex) -> set[str]:

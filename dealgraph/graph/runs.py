@@ -39,6 +39,8 @@ class Run:
     sources: list[str]  # all that were loaded then
     notes: list[str]
     years: list[RunYear] = field(default_factory=list)
+    source_versions: list[str] = field(default_factory=list)  # of all those sources
+    deals_end: date | None = None  # where the deals ended when its model was trained, if it reads any
     method: str = ""  # a fingerprint of the job's version and settings
     trained_on: date | None = None  # the day on which its model was trained
     has_newer_facts: bool = False  # than those that its model was trained on
@@ -109,7 +111,7 @@ def _without_superseded_updates(past: list[Run]) -> list[Run]:
 def _parse_run(fields: dict[str, Any]) -> Run:
     years = [RunYear(**year | {"as_of": date.fromisoformat(year["as_of"])}) for year in fields.get("years", [])]
     dates: dict[str, Any] = {
-        name: date.fromisoformat(fields[name]) for name in ("as_of", "trained_on") if fields.get(name)
+        name: date.fromisoformat(fields[name]) for name in ("as_of", "trained_on", "deals_end") if fields.get(name)
     }
     return replace(Run(**fields), years=years, **dates)
 

@@ -88,7 +88,9 @@ def _run(snapshot: Snapshot, settings: JobSettings) -> JobResult:
 
 
 def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) -> None:
-    """Let the index stand unless a text has changed. Deals and stories alone hardly move a company's peers."""
+    """Let the index stand unless a text or a patent has changed. Other facts hardly move a company's peers."""
+    if len(standing.changes.companies("patents", "portfolios")):
+        raise TrainingNeededError
     has_changed = pl.col("id").is_in(standing.changes.companies(*descriptions.READS).implode())
     indexed = pl.read_parquet(standing.folder / _TEXT_DIGESTS, glob=False).filter(has_changed)
     if not indexed.equals(_text_digests(_indexed_texts(snapshot, snapshot.profiles_as_of(None).filter(has_changed)))):

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from dealgraph.frame_operations import row_hashes
 from dealgraph.graph.snapshot import Snapshot
-from dealgraph.graph.write.difference import hash_rows
 from dealgraph.workspace.atomic_files import read_json, write_json
 
 RETRAINING_SHARE = 0.02  # of the rows of any one table that a job reads
@@ -31,10 +31,12 @@ class CompanyDigests:
 
     def _sum_up(self, table: str) -> pl.DataFrame:
         rows = self.snapshot.table(table)
+        if table == "parents":  # a link that has ended frees a company that was bought
+            rows = pl.concat([rows, self.snapshot.table("former_parents")], how="diagonal")
         if table == "articles":  # a story is about the companies that it names
             rows = rows.select("article", story=rows.hash_rows())
             rows = rows.join(self.snapshot.table("mentions").select("article", "company"), on="article")
-        digests = hash_rows(rows)
+        digests = row_hashes(rows)
         parties = [name for name in _COMPANY_COLUMNS if name in rows.columns] or ["id"]
         named = pl.concat(rows.select(company=party, digest=digests ^ rows[party].hash()) for party in parties)
         sums = named.group_by("company").agg(pl.col("digest").sum(), rows=pl.len().cast(pl.Int64))

@@ -19,6 +19,7 @@ from dealgraph.graph.snapshot import TABLE_ELEMENTS, Snapshot
 from dealgraph.graph.write import publication
 from dealgraph.ingest.ledger.manifest import Ledger
 from dealgraph.jobs.fact_changes import CompanyDigests, FactChanges
+from dealgraph.jobs.inputs.source_coverage import end_of_coverage
 from dealgraph.jobs.job import Job, JobResult, JobSettings, YearResult
 from dealgraph.jobs.standing_run import LONGEST_USE, StandingRun, TrainingNeededError
 from dealgraph.jobs.word_vectors import missing_model_notes
@@ -77,7 +78,18 @@ class JobRunner:
         run_id = f"{job.name}-{fingerprint([job.version, settings, self._snapshot.cut, inputs])}"
         sources = sorted(source.name for source in self.ledger.sources)
         run = Run(run_id, job.name, date.min, self._snapshot.live, reads, inputs, sources, [])
-        return replace(run, method=fingerprint([job.version, settings]), trained_on=date.today())
+        return replace(
+            run,
+            source_versions=sorted(version.version_name for version in self.ledger.versions),
+            method=fingerprint([job.version, settings]),
+            trained_on=date.today(),
+        )
+
+    @property
+    def _deals_end(self) -> date | None:
+        """Return the day from which the job's forecasts start, or None if it reads no deals or there are none."""
+        has_deals = "deals" in self.job.reads and self._snapshot.table("deals").height
+        return end_of_coverage(self._snapshot) if has_deals else None
 
     def prepare(self) -> PreparedRun:
         """Do the job's work, if there is any."""
@@ -98,12 +110,16 @@ class JobRunner:
 
     def _standing_run(self, current: Run) -> StandingRun | None:
         """Return the current run with what has changed since, unless its model is too old or has read what is gone."""
-        if not self.job.update or not set(current.sources) <= set(self._fresh_run.sources):
+        if not self.job.update or not set(current.source_versions) <= set(self._fresh_run.source_versions):
             return None
         folder = run_files.folder(self.graph.workspace, current.id)
         if not (changes := FactChanges.since(folder, self.digests.of_tables(self.job.reads))):
             return None
-        is_old = len(changes.changed) and date.today() - (current.trained_on or date.min) > LONGEST_USE
+        ages = (
+            date.today() - (current.trained_on or date.min),
+            (self._deals_end or date.min) - (current.deals_end or date.min),
+        )
+        is_old = len(changes.changed) and max(map(abs, ages)) > LONGEST_USE
         return None if is_old or changes.call_for_training else StandingRun(current, folder, changes)
 
     def _train(self) -> PreparedRun:
@@ -111,6 +127,7 @@ class JobRunner:
         run = replace(
             self._fresh_run, as_of=result.day, notes=self._notes(result), years=self._save_years(result.years)
         )
+        run = replace(run, deals_end=self._deals_end)
         can_be_updated = self.job.update and run.live
         changes = FactChanges.at_training(self.digests.of_tables(self.job.reads)) if can_be_updated else None
         self._save(run, self._with_previous_ranks(run, result.scores), result, changes)
@@ -120,12 +137,14 @@ class JobRunner:
         """Score the changed companies with the standing model. If no score differs, only the run's record changes."""
         assert self.job.update
         current, fresh = standing.run, self._fresh_run
-        run = replace(current, inputs=fresh.inputs, sources=fresh.sources)
+        run = replace(current, inputs=fresh.inputs, sources=fresh.sources, source_versions=fresh.source_versions)
         has_changed = len(standing.changes.changed) > 0
         result = self.job.update(self._snapshot, self._settings, standing) if has_changed else None
         if result is None:
             run = replace(run, has_newer_facts=current.has_newer_facts or (has_changed and self.job.is_trained))
             return PreparedRun(run.as_of, "unchanged", (), partial(self._publish, publication.amend, run))
+        if result.day < current.as_of:  # the model has seen facts from after that day
+            raise TrainingNeededError
         run = replace(run, id=f"{run.job}-{fingerprint([fresh.id, current.id])}", as_of=result.day, is_update=True)
         run = replace(run, notes=self._notes(result), has_newer_facts=self.job.is_trained)
         scores = standing.with_dates_kept(self._with_previous_ranks(run, result.scores), result.day)

@@ -36,7 +36,7 @@ def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) ->
     """Estimate the companies that have changed. The others' estimates stand."""
     estimator = PriceEstimator(snapshot, snapshot.run_date(READS))
     currency = estimator.figures.currency
-    if standing.scores(FORECAST)["currency"][0] != currency:
+    if standing.scores(FORECAST)["currency"][0] != currency or _word_level(estimator) not in standing.run.notes[0]:
         raise TrainingNeededError
     changed = standing.changes.companies()
     asked = changed.filter(changed.is_in(snapshot.table("companies")["id"].implode()))
@@ -62,10 +62,14 @@ def _result(estimator: PriceEstimator, forecasts: pl.DataFrame) -> JobResult:
     return JobResult(forecast_tables(forecasts), lambda _: None, estimator.run_day, notes)
 
 
+def _word_level(estimator: PriceEstimator) -> str:
+    return f"Estimates are at the price level of {estimator.priced_sales['date'].dt.year().max()!s}."
+
+
 def _word_disclosure(estimator: PriceEstimator) -> str:
     """Say how many deals have a price, and what that means for an estimate that is learned from those alone."""
     priced, total = estimator.priced_sales, estimator.figures.sales.height
-    level = f"Estimates are at the price level of {priced['date'].dt.year().max()!s}."
+    level = _word_level(estimator)
     if priced.height == total:
         return (
             f"All {total:,} deals on file have a price. Deals that the files leave out may have been smaller. {level}"

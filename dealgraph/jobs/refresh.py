@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date
 from functools import partial
@@ -23,6 +24,7 @@ from dealgraph.jobs.published.company_summaries import company_summaries
 from dealgraph.jobs.read_context import ReadContext
 from dealgraph.jobs.refresh_log import StepResult
 from dealgraph.runtime import background
+from dealgraph.runtime.memory import release_freed_memory
 
 _JOB_MODULES = (mass, lightgcn, hawkes, network, outlook, descriptions, price_job, ranker_job)
 JOBS: dict[str, Job] = {module.JOB.name: module.JOB for module in _JOB_MODULES}
@@ -60,19 +62,27 @@ def refresh_jobs(
     one's scores are written. Without it, a job starts only when its outcome is asked for.
     """
     names = in_working_order(names)
-    with graph.workspace.writing(), background.worker() as start:
+    with graph.workspace.writing(), run_files.deleting_unpublished(graph.workspace), background.worker() as start:
         ledger = Ledger.open(graph.workspace)
         sync.bring_up_to_date(graph, ledger)
         digests = CompanyDigests(FactTables(graph).as_of(as_of))
         for run in filter(None, map(RunIndex.read(graph.workspace).current_run, names)):
-            start(partial(run_files.damage, graph.workspace, run))  # each job asks this, and then finds it done
+            start(partial(_check_files_ahead, graph, run))
         publishing: deque[Future[JobOutcome]] = deque()
         for name in names:
             started = time.perf_counter()
             prepared = JobRunner(graph, ledger, JOBS[name], digests, retrain).prepare()
             publishing.append(start(partial(_publish, name, prepared, time.perf_counter() - started)))
+            if prepared.status == "published":
+                release_freed_memory()
             while publishing and (publishing[0].done() or not overlap or name == names[-1]):
                 yield publishing.popleft().result()
+
+
+def _check_files_ahead(graph: Graph, run: Run) -> None:
+    """Work out the checksums of a run's files, so that its job finds them done. That job reports any trouble."""
+    with suppress(OSError):
+        run_files.damage(graph.workspace, run)
 
 
 def _publish(job: str, prepared: PreparedRun, seconds_to_prepare: float) -> JobOutcome:
@@ -92,6 +102,7 @@ def prepare_lists(graph: Graph) -> ReadContext:
 
 def run_again(graph: Graph, outdated: Sequence[Run]) -> list[str]:
     """Train these runs again, each for its own date, and return notes. Each answers until its successor is whole."""
+    run_files.delete_unpublished(graph.workspace)
     jobs_by_cut: dict[date | None, list[str]] = {}
     for run in reversed(outdated):  # so that the date last asked for comes last again
         jobs_by_cut.setdefault(run.cut, []).append(run.job)

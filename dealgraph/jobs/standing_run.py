@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from dealgraph.frame_operations import row_hashes
 from dealgraph.graph import run_files
 from dealgraph.graph.runs import Run
 from dealgraph.graph.schema import FORECAST, Element, GraphTables
-from dealgraph.graph.write.difference import hash_rows
 from dealgraph.jobs.fact_changes import FactChanges
 from dealgraph.models.row_map import RowMap
 
@@ -49,7 +49,7 @@ class StandingRun:
     def _with_dates_kept(self, element: Element, rows: pl.DataFrame, day: date) -> pl.DataFrame:
         kept = [name for name in _KEPT_WITH_A_SCORE if name in element.properties]
         before, now = (element.conform(table) for table in (self._stored(element), rows.with_columns(as_of=day)))
-        contents = [hash_rows(table.drop(kept)).alias("content") for table in (before, now)]
+        contents = [row_hashes(table.drop(kept)).alias("content") for table in (before, now)]
         earlier = before.select(*kept, contents[0])
         same = contents[1].to_frame().join(earlier, on="content", how="left", maintain_order="left")
         is_same = same["as_of"].is_not_null()

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, diags_array
 from dealgraph.models.array_types import Flags, Indices, TopLists
 
 _NEGLIGIBLE_CHANGE = 1e-3  # as a share of a row's length
+_UNKNOWN = -1e9  # it stands for NaN, and is far from any real value
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,9 @@ def with_new_rows(old: Any, new: Any, rows: Indices) -> tuple[Any, Indices]:
         before, after = old[rows], new[rows]
         change, length = ((part.power(2).sum(axis=1)) for part in (after - before, before))
     else:
-        before, after = (np.nan_to_num(values[rows], nan=-1e9).reshape(len(rows), -1) for values in (old, new))
-        change, length = (np.square(part, dtype=float).sum(axis=1) for part in (after - before, before))
+        before, after = (np.nan_to_num(values[rows], nan=_UNKNOWN) for values in (old, new))
+        within_row = tuple(range(1, old.ndim))
+        change, length = (np.square(part, dtype=float).sum(axis=within_row) for part in (after - before, before))
     changed = rows[change > _NEGLIGIBLE_CHANGE**2 * length]
     if not isinstance(old, csr_array):
         old[changed] = new[changed]

@@ -101,11 +101,11 @@ def map_consecutive(function: Callable[[Batch], Result], items: Sequence[Batch])
     return chain.from_iterable(map_batches(partial(_map_to_list, function), filter(None, shares)))
 
 
-def map_in_threads(function: Callable[[Batch], Result], items: Iterable[Batch], most: int) -> Iterator[Result]:
-    """Yield `function` of each item in order, from at most this many threads. Each gets one thread for its algebra."""
+def map_in_threads(function: Callable[[Batch], Result], items: Iterable[Batch]) -> Iterator[Result]:
+    """Yield `function` of each item in order, from a thread for each core. Their linear algebra gets no more threads."""
     from threadpoolctl import threadpool_limits  # most commands never need it
 
-    with threadpool_limits(1), ThreadPoolExecutor(min(cores(), most)) as pool:
+    with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:
         yield from pool.map(function, items)
 
 

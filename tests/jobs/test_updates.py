@@ -12,7 +12,7 @@ from support import dump, wipe
 from dealgraph import DealGraph, DealGraphError
 from dealgraph.graph import run_files, schema
 from dealgraph.graph.runs import RunIndex
-from dealgraph.graph.write import difference
+from dealgraph.graph.write import difference, publication
 from dealgraph.jobs.published.pair_models import open_pair_model
 from dealgraph.jobs.read_context import ReadContext
 from dealgraph.jobs.refresh import JOBS
@@ -32,6 +32,7 @@ def write_other_sources(folder):
         "accounts": ["company,fiscal_year,revenue_musd,profit_musd"]
         + [f"Buyer {25 + n % 20},{2008 + n // 20},{900 + n},{random.integers(90)}" for n in range(120)],
     }
+    tables["idle"] = ["name,categories", "Idler,Robots", "Loafer,Games"]
     for name, lines in tables.items():
         (folder / f"{name}.csv").write_text("\n".join(lines))
 
@@ -54,6 +55,10 @@ def dg(trained, server, tmp_path):
     with DealGraph(shutil.copytree(trained, tmp_path / "home"), server) as workspace:
         workspace.cypher("RETURN 1")
         yield workspace
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
 
 
 def statuses(dg, *jobs, **options):
@@ -130,6 +135,7 @@ def test_one_deal_shows_at_once_and_only_its_scores_are_written(dg, write):
     assert dump(dg) == after
 
 
+@pytest.mark.embedded
 def test_new_and_joined_companies_get_the_scores_of_their_like(dg, write):
     raised = dg.cypher("MATCH ({name: $name})-[:RAISED]->(r) RETURN toString(r.date), r.amount", {"name": FOR_SALE})
     write("c.csv", "name,categories,country\nLatecomer,Robots,USA\n")
@@ -164,6 +170,7 @@ def test_a_file_that_repeats_known_facts_changes_no_run(dg, write, trained):
     assert "has changed" not in " ".join(dg.buyers(FOR_SALE).attrs["notes"])
 
 
+@pytest.mark.embedded
 def test_a_company_with_only_a_name_needs_no_new_run_of_mass(dg, write):
     load_deal(dg, write, target="Latecomer")
     assert statuses(dg, "mass", "descriptions") == {"mass": "unchanged", "descriptions": "unchanged"}
@@ -171,6 +178,7 @@ def test_a_company_with_only_a_name_needs_no_new_run_of_mass(dg, write):
         dg.buyers("Latecomer", model="mass")
 
 
+@pytest.mark.embedded
 def test_new_texts_and_accounts_are_read_at_once(dg, write):
     write("c.csv", "name,description\nLatecomer,It breeds alpacas for their wool\n")
     dg.ingest(write("a.csv", "company,fiscal_year,revenue_musd,profit_musd\nBuyer 25,2014,5000,700\n").parent)
@@ -180,6 +188,39 @@ def test_new_texts_and_accounts_are_read_at_once(dg, write):
     assert "fiscal 2014" in dg.price("Buyer 25")["reasons"][0][0]
 
 
+@pytest.mark.embedded
+def test_a_company_that_goes_leaves_every_list(dg, trained):
+    (path := trained.parent / "in/idle.csv").write_text("name,categories\nLoafer,Games")
+    dg.ingest(path, replace=True)
+    assert set(statuses(dg, "deals", "lightgcn", "prices").values()) == {"updated"}
+    assert_graph_has_the_models_best_pairs(dg)
+
+
+@pytest.mark.embedded
+def test_the_end_of_a_parent_link_puts_a_company_up_for_sale(dg, write):
+    dg.ingest(write("p.csv", "company,parent,date,until\nSunset Systems,Buyer 1,2013-01-02,2014-06-01\n"))
+    assert statuses(dg, "mass") == {"mass": "published"}
+    assert dg.cypher("MATCH ({name: 'Sunset Systems'})<-[e:MASS_SIMILAR]-() RETURN count(e) AS n")["n"][0]
+
+
+@pytest.mark.embedded
+def test_deals_from_long_after_the_others_have_the_model_trained_again(dg, write):
+    rows = "".join(f"Buyer 3,Latecomer {n},2015-03-1{n}\n" for n in range(4))
+    dg.ingest(write("later.csv", f"acquirer,target,date\n{rows}"))
+    assert statuses(dg, "hawkes") == {"hawkes": "published"}
+
+
+@pytest.mark.embedded
+def test_a_run_that_was_saved_and_never_published_is_deleted(dg, write, monkeypatch):
+    load_deal(dg, write)
+    folders = set(dg.graph.workspace.runs.iterdir())
+    monkeypatch.setattr(publication, "amend", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        dg.refresh("hawkes")
+    assert set(dg.graph.workspace.runs.iterdir()) == folders
+
+
+@pytest.mark.embedded
 def test_small_changes_add_up_until_the_model_is_trained_again(dg, write):
     seen = []
     for number in range(3):
@@ -192,6 +233,7 @@ def test_small_changes_add_up_until_the_model_is_trained_again(dg, write):
     assert [run.is_update for run in RunIndex.read(dg.graph.workspace).past] == [True, False]
 
 
+@pytest.mark.embedded
 def test_an_old_model_is_trained_again(dg, write):
     index = RunIndex.read(dg.graph.workspace)
     old = [replace(run, trained_on=date.today() - timedelta(31)) for run in index.current]
@@ -210,6 +252,7 @@ def test_a_dated_run_never_uses_the_standing_model(dg, write):
     assert statuses(dg, "hawkes") == {"hawkes": "published"}
 
 
+@pytest.mark.embedded
 def test_forgetting_a_source_leaves_the_scores_that_were_there_before_it(dg, write):
     def scores():
         stored = dump(dg, leave_out=["run", "previous_rank"])
@@ -223,6 +266,7 @@ def test_forgetting_a_source_leaves_the_scores_that_were_there_before_it(dg, wri
     assert not any(run.has_newer_facts for run in RunIndex.read(dg.graph.workspace).current)
 
 
+@pytest.mark.embedded
 def test_an_update_too_large_for_one_transaction_is_published_whole(dg, write, monkeypatch):
     first = dg.cypher("MATCH ()-[e:MAY_ACQUIRE]->() RETURN DISTINCT e.run AS run")["run"].tolist()
     load_deal(dg, write)
@@ -235,9 +279,6 @@ def test_an_update_too_large_for_one_transaction_is_published_whole(dg, write, m
 
 @pytest.mark.parametrize("step", ["the index", "the transaction"])
 def test_an_interrupted_update_shows_the_old_run_until_the_next_command_finishes_it(dg, write, monkeypatch, step):
-    def interrupt(*_):
-        raise KeyboardInterrupt
-
     load_deal(dg, write)
     before = dump(dg)
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

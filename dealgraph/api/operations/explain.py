@@ -24,6 +24,8 @@ def explain(
     report: Annotated[str | Path | None, Help("Also write a page to print.", "FILE.html")] = None,
 ) -> Answer:
     """Give each model's score for the pair, how each signal moved the ranker's, and the file and row of each fact."""
+    if report is not None:
+        saved_files.check_report_path(report)
     context = context_as_of(context, as_of)
     buyer, bought = context.directory.find_pair(acquirer, target)
     model = open_pair_model(context, None)

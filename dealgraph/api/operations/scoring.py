@@ -58,6 +58,8 @@ def backtest(
     """Show how each model would have done in past years. Each model has a row, and so has each baseline."""
     if task not in TASKS:
         raise InputError(f"There is no backtest {task!r}. The backtests are: {', '.join(TASKS)}.")
+    if report is not None:
+        saved_files.check_report_path(report)
     span = None if years is None else _parse_years(str(years))
     with parallel.on_cluster(cluster), graph.workspace.writing():  # so that the graph stands still while it is read
         sync.finish_interrupted_update(graph)

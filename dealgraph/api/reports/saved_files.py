@@ -9,6 +9,7 @@ from dealgraph.answer import Answer, Row
 from dealgraph.api.reports import list_columns
 from dealgraph.errors import InputError
 from dealgraph.graph.runs import Run
+from dealgraph.jobs.lists.filters import NOT_EXCLUDED
 from dealgraph.spreadsheet import Column, Sheet
 
 
@@ -39,7 +40,7 @@ def save_list(answer: Answer, path: str | Path | None, run: Run | RunOfList | No
         "run": run.id if run else "none",
         "filters": filters or "none",
         "sources": "; ".join(run.sources) if run else "all that are loaded",
-        "notes": " ".join([*answer.notes, *answer.errors]),
+        "notes": " ".join(note for note in (*answer.notes, *answer.errors) if not note.startswith(NOT_EXCLUDED)),
         "exported": date.today(),
     }
     if path.suffix.lower() == ".csv":

@@ -81,6 +81,8 @@ class AccessMiddleware:
             return None
         if headers.get("sec-fetch-site") in ("cross-site", "same-site"):
             return refusal(403, "Pages of other sites may not call this API.")
+        if not token and any(name in headers for name in _PROXY_HEADERS):
+            return refusal(403, "A server behind a proxy needs DEALGRAPH_TOKEN, and --allow-writes to take writes.")
         if token and not _has_bearer_token(headers, token):
             return refusal(401, "This server needs its token, as `Authorization: Bearer TOKEN`.")
         return None if only_reads else self._refused_write(headers)
@@ -93,8 +95,6 @@ class AccessMiddleware:
             return None
         if headers.get("origin") not in (None, f"http://{headers['host']}"):
             return refusal(403, "Pages of other sites may not call this API.")
-        if any(name in headers for name in _PROXY_HEADERS):
-            return refusal(403, "A server behind a proxy takes writes only with DEALGRAPH_TOKEN and --allow-writes.")
         if access.write_secret and not _has_bearer_token(headers, access.write_secret):
             return refusal(401, "A change needs the secret that `serve` printed, as `Authorization: Bearer SECRET`.")
         return None

@@ -64,7 +64,7 @@ class Engine:
         self.data_folder = folder / f"data-{VERSION}"
         self.state_file = folder / "state.json"
         self.alive_lock = folder / "alive.lock"
-        self.log_file = folder / "engine.log_file"
+        self.log_file = folder / "engine.log"
         self.passwords_file = self.data_folder / "passwords.json"
         self._sizes_file = folder / "sizes.json"
         self._updates_file = folder / "updates"

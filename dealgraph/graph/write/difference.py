@@ -10,6 +10,7 @@ from functools import cached_property
 
 import polars as pl
 
+from dealgraph.frame_operations import row_hashes
 from dealgraph.graph import bulk, table_cache, versioning
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.schema import Element, GraphTables
@@ -23,13 +24,7 @@ def with_digests(element: Element, table: pl.DataFrame) -> pl.DataFrame:
     if "digest" in table.columns:
         return table.select(*element.columns, "digest")
     rows = table.select(pl.col(name).cast(kind) for name, kind in element.columns.items())
-    return rows.with_columns(digest=(hash_rows(rows) // 2).cast(pl.Int64))
-
-
-def hash_rows(rows: pl.DataFrame) -> pl.Series:
-    """Return a hash of each row. Lists are hashed as text, so that their order counts."""
-    as_text = pl.col(pl.List(pl.String), pl.List(pl.Int64)).cast(pl.List(pl.String)).list.join("\0")
-    return rows.with_columns(as_text).hash_rows()
+    return rows.with_columns(digest=(row_hashes(rows) // 2).cast(pl.Int64))
 
 
 def table_digest(rows: pl.DataFrame) -> str:

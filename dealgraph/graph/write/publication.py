@@ -73,7 +73,10 @@ def amend(graph: Graph, run: Run, companies: pl.DataFrame, past_runs_kept: int |
         old, new = (score_tables(workspace, [either], companies, elements) for either in (current, run))
         tables |= {element: _with_rows_replaced(graph, element, old[element], new[element]) for element in elements}
     change = difference.GraphChange.to_hold(graph, tables)
-    if change.fits_one_transaction:
+    if run.id == current.id:  # only its record changes, and the next refresh would repeat that
+        change.write()
+        _store_index(workspace, before, after)
+    elif change.fits_one_transaction:
         _store_index(workspace, before, after)
         change.write()
     else:

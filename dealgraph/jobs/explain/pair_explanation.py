@@ -18,6 +18,7 @@ from dealgraph.jobs.published.pair_models import PublishedPairModel, open_pair_m
 
 _SHARED_LABELS_SHOWN = 5
 _TOO_NEW = Reason("one of the two was loaded after the last run")
+_NO_COMMON_BASIS = Reason("a score needs patents for both companies, or categories for both")
 
 
 @dataclass
@@ -101,12 +102,12 @@ def _add_similarity(explanation: PairExplanation, model: PublishedPairModel, acq
     acquirer_row, target_row = model.find_row(acquirer), model.find_row(target)
     citations = Citations(model)
     if acquirer_row is None or target_row is None:
-        explanation.add_reasons(citations, [_TOO_NEW])
+        explanation.add_reasons(citations, [_TOO_NEW if model.may_lack_new_companies else _NO_COMMON_BASIS])
         return
     bases = model.similarity.bases
     basis_name = next((name for name, basis in bases.items() if basis.held[[acquirer_row, target_row]].all()), None)
     if basis_name is None:
-        explanation.add_reasons(citations, [Reason("a score needs patents for both companies, or categories for both")])
+        explanation.add_reasons(citations, [_NO_COMMON_BASIS])
         return
     basis = bases[basis_name]
     pair = (np.array([acquirer_row]), np.array([target_row]))

@@ -28,6 +28,12 @@ def comparison_currency(snapshot: Snapshot, tables: Sequence[str] = ("deals", "r
 
 
 @cached_in_snapshot
+def main_currency(snapshot: Snapshot) -> str | None:
+    """Return the commonest currency of prices and rounds, or else that of accounts."""
+    return comparison_currency(snapshot) or comparison_currency(snapshot, ["accounts"])
+
+
+@cached_in_snapshot
 def converted_table(snapshot: Snapshot, table: str, currency: str | None) -> pl.DataFrame:
     """Return a snapshot's table with its amounts in `currency`. One with no currency stated counts as in that already.
 

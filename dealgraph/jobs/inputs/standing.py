@@ -56,7 +56,7 @@ def standing_points(snapshot: Snapshot, texts: pl.DataFrame) -> Singles:
 
 def log_sizes(snapshot: Snapshot, market: Market) -> Singles:
     """Return the log, to base ten, of each company's latest revenue or else its money raised. Unknown is NaN."""
-    currency = amounts.comparison_currency(snapshot) or amounts.comparison_currency(snapshot, ["accounts"])
+    currency = amounts.main_currency(snapshot)
     accounts = amounts.converted_table(snapshot, "accounts", currency).filter(pl.col("revenue") > 0)
     rounds = amounts.converted_table(snapshot, "rounds", currency).filter(pl.col("amount") > 0)
     sizes = np.full(len(market), np.nan, np.float32)

@@ -9,13 +9,14 @@ import polars as pl
 from dealgraph.answer import Row
 from dealgraph.arguments import Help, Texts, as_list
 from dealgraph.errors import InputError
-from dealgraph.formatting import listing
+from dealgraph.formatting import counted, listing
 from dealgraph.ingest.values import numbers
 from dealgraph.ingest.values.countries import country_code
 from dealgraph.jobs.inputs.portfolio_matrices import normalise_category
 from dealgraph.jobs.published.company_summaries import SIZES, company_summaries
 from dealgraph.jobs.read_context import ReadContext
 
+NOT_EXCLUDED = "Not excluded:"  # it starts a note that no saved file may have
 _UNKNOWN_NAMES_SHOWN = 20
 _TYPES = ("strategic", "sponsor")
 _SUBJECTS = {"raised": "money raised"}
@@ -48,6 +49,8 @@ class _Test(NamedTuple):
 
 def describe_filters(filters: Filters, about: str | None = None) -> str:
     given = {name: as_list(filters.get(name)) for name in Filters.__annotations__ if name != "strict"}
+    if excluded := given["exclude"]:  # a file goes to others, and whom the user has left out is the user's own business
+        given["exclude"] = [counted(len(excluded), "name")]
     given["about"] = [about] if about else []
     described = [f"{name}: {', '.join(map(str, values))}" for name, values in given.items() if values]
     return "; ".join([*described, "strict"] if filters.get("strict") else described)
@@ -74,7 +77,7 @@ def apply_filters(filters: Filters, context: ReadContext, cut: date | None, note
         if problems:
             rest = len(problems) - _UNKNOWN_NAMES_SHOWN
             more = f" Nor were {rest:,} more names found." if rest > 0 else ""
-            notes.append(f"Not excluded: {' '.join(problems[:_UNKNOWN_NAMES_SHOWN])}{more}")
+            notes.append(f"{NOT_EXCLUDED} {' '.join(problems[:_UNKNOWN_NAMES_SHOWN])}{more}")
         passes &= ~context.directory.ids.is_in([company["id"] for company in excluded])
     return passes
 

@@ -32,7 +32,7 @@ class CompanyFigures:
     @cached_property
     def currency(self) -> str | None:
         """Return the currency that amounts are converted to."""
-        return amounts.comparison_currency(self.snapshot) or amounts.comparison_currency(self.snapshot, ["accounts"])
+        return amounts.main_currency(self.snapshot)
 
     @cached_property
     def deals(self) -> pl.DataFrame:

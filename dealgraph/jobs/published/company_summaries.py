@@ -54,7 +54,7 @@ def company_summaries(context: ReadContext, cut: date | None) -> pl.DataFrame:
 def _summarise(snapshot: Snapshot, profiles: pl.DataFrame) -> pl.DataFrame:
     """Return the summaries. `profiles` has each company's `_PROFILE_COLUMNS`."""
     companies = snapshot.table("companies").select("id", "name", "categories", "country", "status")
-    currency = amounts.comparison_currency(snapshot) or amounts.comparison_currency(snapshot, ["accounts"])
+    currency = amounts.main_currency(snapshot)
     deals = without_nominal_prices(amounts.converted_table(snapshot, "deals", currency))
     rounds = amounts.converted_table(snapshot, "rounds", currency).sort("date", "amount")
     amount = pl.when(pl.col("amount") > 0).then("amount")

@@ -67,9 +67,14 @@ class RunCompanies(ABC):
         found = (position_in(self.stored_ids, company_id) for company_id in (company["id"], *company["former_ids"]))
         return max((row for row in found if row is not None), key=self._how_well_known, default=None)
 
+    @property
+    def may_lack_new_companies(self) -> bool:
+        """Return False if the run is up to date. It then lacks only the companies that its job has no use for."""
+        return not self.run.live or self.context.is_stale(self.run)
+
     def require_row(self, company: Row) -> int:
         if (row := self.find_row(company)) is not None:
             return row
-        if self.run.live and not self.context.is_stale(self.run):  # an update had no reason to add it
+        if not self.may_lack_new_companies:
             raise MissingDataError(f"{company['name']} has no patents or categories, so nothing to match it on.")
         raise MissingDataError(f"{company['name']} was loaded after the last run. Run `dealgraph refresh`.")

@@ -26,11 +26,6 @@ STAGE_STARTS = (2, 10, 40)  # millions raised, at which the next funding stage s
 _HAWKES_SETTINGS = {"watched_years": [2.0], "theta_ridge": [0.1]}  # fixed, since it is fitted again for every past year
 
 
-def ranker_currency(snapshot: Snapshot) -> str | None:
-    """Return the commonest currency of prices and rounds, or else that of accounts."""
-    return amounts.comparison_currency(snapshot) or amounts.comparison_currency(snapshot, ["accounts"])
-
-
 @dataclass(frozen=True)
 class MarketAsOf:
     """These are the market's facts as of one day, with amounts in millions of one currency.
@@ -91,7 +86,7 @@ class MarketAsOf:
     @cached_property
     def currency(self) -> str | None:
         """Return the currency that amounts are converted to."""
-        return self.run_currency or ranker_currency(self.snapshot)
+        return self.run_currency or amounts.main_currency(self.snapshot)
 
     @cached_property
     def deals(self) -> pl.DataFrame:

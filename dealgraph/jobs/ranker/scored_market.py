@@ -14,6 +14,7 @@ from dealgraph.models.array_types import Floats, TopLists
 from dealgraph.models.ranker.buyer_choice import BuyerChoice
 from dealgraph.models.ranker.event_forecaster import EventForecaster
 from dealgraph.models.ranker.top_pairs import TopPairs, find_top_pairs
+from dealgraph.runtime.memory import release_freed_memory
 
 BUYERS_IN_GRAPH = 3  # for each target
 TARGETS_IN_GRAPH = 10  # for each buyer
@@ -67,6 +68,7 @@ class ScoredMarket:
         # This comes first, so that the features are worked out before the forecasts' threads share them.
         choice = training.buyer_choice()
         forecasts = training.forecast_events()
+        release_freed_memory()
         forecasters = {event: forecast.model for event, forecast in forecasts.items()}
         weights = RankerWeights(training.choice_weights[len(SIGNALS) :], training.chances_buyer_is_seen, forecasters)
         for_sale, bought = np.flatnonzero(universe.flags("for_sale")), forecasts["bought"].chances

@@ -147,7 +147,7 @@ class RankerTraining:
         def forecast(event: str) -> EventForecast:
             return forecast_event(self.features, self.forecaster(event), event, self.features.at_risk(event))
 
-        return dict(zip(EVENT_ROLES, map_in_threads(forecast, EVENT_ROLES, len(EVENT_ROLES)), strict=True))
+        return dict(zip(EVENT_ROLES, map_in_threads(forecast, EVENT_ROLES), strict=True))
 
 
 def priors_by_source(as_buyer: CompanyFeatures, weights: Floats) -> dict[str, Singles]:

@@ -7,12 +7,14 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from threadpoolctl import threadpool_limits
 
 from dealgraph.graph.snapshot import Snapshot
+from dealgraph.jobs.inputs.amounts import main_currency
 from dealgraph.jobs.ranker.business_model import StandingBusinesses
 from dealgraph.jobs.ranker.company_features import CompanyFeatures, buyer_features, event_features
 from dealgraph.jobs.ranker.company_sizes import LARGE_COMPANY
-from dealgraph.jobs.ranker.market_as_of import MarketAsOf, ranker_currency
+from dealgraph.jobs.ranker.market_as_of import MarketAsOf
 from dealgraph.jobs.ranker.pair_signals import SIGNALS
 from dealgraph.jobs.ranker.profile_labels import ProfileLabels, profile_labels
 from dealgraph.jobs.ranker.signal_inputs import SignalInputs
@@ -21,12 +23,11 @@ from dealgraph.models.ranker.conditional_logit import ChoiceSets, sample_choice_
 from dealgraph.models.ranker.event_forecaster import EventYear
 from dealgraph.models.ranker.signals import Signal
 from dealgraph.runtime import progress
-from dealgraph.runtime.parallel import map_in_threads
+from dealgraph.runtime.memory import release_freed_memory
 
 FEWEST_YEARS, MOST_YEARS = 6, 15  # years are added between these until they hold `ENOUGH_DEALS`
 ENOUGH_DEALS = 1_000
 MOST_DEALS_A_YEAR = 4_000
-_YEARS_AT_ONCE = 2  # each holds a whole market in memory
 _SIGNS_OF_FAME = ("deals", "funding", "investors", "news")
 _LARGE_COMPANY_LOGIT = 0.7  # that of a start-up that has raised 10 million
 EVENT_ROLES = {"bought": "target", "buys again": "acquirer", "first buys": "acquirer"}  # the company's role in the deal
@@ -168,7 +169,7 @@ def years_before(snapshot: Snapshot, end: date, word_vectors: str, known: KnownY
     Those in `known` are not worked out again, and new ones are added to it.
     """
     deals = snapshot.table("deals")
-    currency = ranker_currency(snapshot)
+    currency = main_currency(snapshot)
     starts = []
     for back in range(1, MOST_YEARS + 1):
         start = add_years(end, -back)
@@ -183,9 +184,11 @@ def years_before(snapshot: Snapshot, end: date, word_vectors: str, known: KnownY
         market = MarketAsOf(snapshot.as_of_earlier(start), start, start, word_vectors, currency, in_year["target"])
         return TrainingYear.from_deals(RankerFeatures(market), in_year)
 
-    lacking = [start for start in starts if (start, currency) not in known]
-    with progress.step("Learning from past years", len(lacking)) as advance:
-        for start, year in zip(lacking, map_in_threads(work_out, lacking, _YEARS_AT_ONCE), strict=True):
-            known[start, currency] = year
+    # The matrices are too thin to gain from threads, which would only keep the database from writing.
+    with progress.step("Learning from past years", len(starts)) as advance, threadpool_limits(1):
+        for start in starts:
+            if (start, currency) not in known:
+                known[start, currency] = work_out(start)
+                release_freed_memory()
             advance(1)
     return [known[start, currency] for start in starts]

@@ -188,3 +188,9 @@ def test_the_browser_reads_and_writes_behind_a_reverse_proxy_with_a_token(chromi
         with page.expect_response(lambda response: response.request.method == "DELETE"):
             button(card(page, "x.csv"), "Discard").click()
     assert not list(fictional.graph.workspace.uploads.iterdir())
+
+
+def test_a_proxy_gets_no_data_without_a_token(unopened):
+    with in_process(unopened) as (client, _):
+        refused = client.get("/api/sources", headers={"x-forwarded-for": "192.0.2.1"})
+    assert (refused.status_code, "DEALGRAPH_TOKEN" in refused.json()["error"]) == (403, True)

@@ -243,3 +243,19 @@ def test_backtests_beat_chance_and_later_answers_quote_them(market, tmp_path, ta
     assert f"last `backtest {task}` (2014), ranker had" in note()
     assert all(title in (tmp_path / "r.html").read_text() for title in ("Calibration of ranker", "each source adds"))
     assert np.isfinite(found).all()
+
+
+def test_an_export_does_not_say_who_was_left_out(market, tmp_path):
+    market.buyers(FARMING, top=3, exclude=["Buyer 40", "Confidential Client"], output=tmp_path / "list.csv")
+    saved = (tmp_path / "list.csv").read_text()
+    assert "exclude: 2 names" in saved
+    assert "Buyer 40" not in saved
+    assert "Confidential Client" not in saved
+
+
+@pytest.mark.parametrize("question", [("explain", "Buyer 3", FARMING), ("backtest", "buyers")])
+def test_a_report_never_overwrites_a_table(market, tmp_path, question):
+    (tmp_path / "deals.csv").write_text("mine")
+    with pytest.raises(DealGraphError, match=r"ends in \.html"):
+        getattr(market, question[0])(*question[1:], report=tmp_path / "deals.csv")
+    assert (tmp_path / "deals.csv").read_text() == "mine"
