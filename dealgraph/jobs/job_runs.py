@@ -115,11 +115,9 @@ class JobRunner:
         folder = run_files.folder(self.graph.workspace, current.id)
         if not (changes := FactChanges.since(folder, self.digests.of_tables(self.job.reads))):
             return None
-        ages = (
-            date.today() - (current.trained_on or date.min),
-            (self._deals_end or date.min) - (current.deals_end or date.min),
-        )
-        is_old = len(changes.changed) and max(map(abs, ages)) > LONGEST_USE
+        age = date.today() - (current.trained_on or date.min)
+        deals_moved = abs((self._deals_end or date.min) - (current.deals_end or date.min))
+        is_old = len(changes.changed) and max(age, deals_moved) > LONGEST_USE
         return None if is_old or changes.call_for_training else StandingRun(current, folder, changes)
 
     def _train(self) -> PreparedRun:

@@ -102,7 +102,7 @@ def map_consecutive(function: Callable[[Batch], Result], items: Sequence[Batch])
 
 
 def map_in_threads(function: Callable[[Batch], Result], items: Iterable[Batch]) -> Iterator[Result]:
-    """Yield `function` of each item in order, from a thread for each core. Their linear algebra gets no more threads."""
+    """Yield `function` of each item in order, from a thread for each core. Each does its own linear algebra."""
     from threadpoolctl import threadpool_limits  # most commands never need it
 
     with threadpool_limits(1), ThreadPoolExecutor(cores()) as pool:

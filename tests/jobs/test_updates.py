@@ -198,7 +198,7 @@ def test_a_company_that_goes_leaves_every_list(dg, trained):
 
 @pytest.mark.embedded
 def test_the_end_of_a_parent_link_puts_a_company_up_for_sale(dg, write):
-    dg.ingest(write("p.csv", "company,parent,date,until\nSunset Systems,Buyer 1,2013-01-02,2014-06-01\n"))
+    dg.ingest(write("p.csv", "company,parent,since,until\nSunset Systems,Buyer 1,2013-01-02,2014-06-01\n"))
     assert statuses(dg, "mass") == {"mass": "published"}
     assert dg.cypher("MATCH ({name: 'Sunset Systems'})<-[e:MASS_SIMILAR]-() RETURN count(e) AS n")["n"][0]
 
