@@ -20,10 +20,16 @@ def fit_projection(interests: Singles, targets: Singles, weights: Floats, compan
 
     The first three arguments have a row for each past deal. `companies` is a sample of all companies' vectors.
     """
-    scale = np.sqrt(weights * interests.any(axis=1) * targets.any(axis=1))[:, None]
-    interests, targets, sample = scale * interests, scale * targets, companies.astype(float)
-    prior = _PRIOR_DEALS * sample.T @ sample / max(len(sample), 1)
-    spread = (interests.T @ interests + targets.T @ targets) / 2 + prior + _RIDGE * np.eye(len(prior))
-    agreement = (interests.T @ targets + targets.T @ interests) / 2 + prior
+    scale = np.sqrt(weights * interests.any(axis=1) * targets.any(axis=1), dtype=np.float32)[:, None]
+    # The products of sums and of differences give both the spread and the agreement, in half the arithmetic.
+    of_sums, of_differences = (_gram(scale * side) / 4 for side in (interests + targets, interests - targets))
+    prior = _PRIOR_DEALS * _gram(companies) / max(len(companies), 1)
+    spread = of_sums + of_differences + prior + _RIDGE * np.eye(len(prior))
+    agreement = of_sums - of_differences + prior
     correlations, directions = eigh(agreement, spread, subset_by_index=[len(prior) - DIMENSIONS, len(prior) - 1])
     return np.asarray(directions * correlations.clip(0) ** _STRESS_ON_AGREEMENT, np.float32)
+
+
+def _gram(rows: Singles) -> Floats:
+    """Return the product of every two columns."""
+    return np.asarray(rows.T @ rows, float)
