@@ -7,11 +7,11 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import Future, wait
-from contextlib import ExitStack, contextmanager, suppress
+from concurrent.futures import Future
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from itertools import islice
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from neo4j.exceptions import DriverError, Neo4jError
 
 from dealgraph.errors import DatabaseError
 from dealgraph.graph.engine.control import Account, Engine, EngineState, query_seconds
+from dealgraph.graph.stoppable_read import ColumnsAndRows, StoppableRead
 from dealgraph.runtime import interrupts, progress
 from dealgraph.workspace.folder import Workspace
 
@@ -146,39 +147,33 @@ class Graph:
 
     def read_untrusted(
         self, statement: str, parameters: Mapping[str, Any], limit: int, stopping: threading.Event | None = None
-    ) -> tuple[list[str], Sequence[Mapping[str, Any]]]:
-        """Run a user's statement as the reader, in a transaction that is never committed.
-
-        The answer to EXPLAIN is its plan, with a row for each step.
-        """
+    ) -> ColumnsAndRows:
+        """Run a user's statement as the reader, in a transaction that is never committed."""
         _log_statement(statement)
         seconds = query_seconds()
+        stopping, abandoned = stopping or threading.Event(), threading.Event()
 
-        def work() -> tuple[list[str], Sequence[Mapping[str, Any]]]:
-            result = session.begin_transaction(timeout=seconds).run(statement, dict(parameters))
-            columns, records = list(result.keys()), list(islice(result, limit))
-            if not records and (plan := result.consume().plan):
-                return ["plan"], [{"plan": line} for line in _plan_lines(plan)]
-            return columns, records
-
-        with self._user_errors(), self._connect("reader") as driver:
-            session = self._session(driver, neo4j.READ_ACCESS)
-            started = time.monotonic()
+        def should_stop() -> bool:
             # Neither database can interrupt one long expression, so the wait has a deadline of its own.
-            answer = _in_thread(work)
+            return stopping.is_set() or abandoned.is_set() or time.monotonic() - started > seconds + QUERY_GRACE_SECONDS
+
+        with self._user_errors():
+            driver = self._connect("reader", neo4j.AsyncGraphDatabase.driver)
+            bookmarks = neo4j.Bookmarks.from_raw_values(self._bookmarks.get_bookmarks())
+            read = StoppableRead(statement, parameters, limit, seconds, self._database, bookmarks)
+            started = time.monotonic()
             try:
-                while not wait([answer], 0.1).done and time.monotonic() - started < seconds + QUERY_GRACE_SECONDS:
-                    if stopping and stopping.is_set():
-                        self._end_embedded_query(statement, time.monotonic() - started)
-                        raise RefusedError("The query was stopped.")
-                return answer.result(0)
-            except (Neo4jError, DriverError, TimeoutError) as error:
+                if answer := _in_thread(partial(read.run, driver, should_stop)).result():
+                    return answer
+            except (Neo4jError, DriverError):
                 if time.monotonic() - started < seconds:
                     raise
-                raise RefusedError(f"The query was stopped at its limit of {seconds:g} seconds.") from error
             finally:
-                driver.close()  # first: asked to discard the other rows, the embedded engine would compute them all
-                answer.add_done_callback(lambda _: _close_quietly(session))
+                abandoned.set()  # Ctrl-C ends this thread's wait, and must end the read too.
+        if stopping.is_set():
+            self._end_embedded_query(statement, time.monotonic() - started)
+            raise RefusedError("The query was stopped.")
+        raise RefusedError(f"The query was stopped at its limit of {seconds:g} seconds.")
 
     def _end_embedded_query(self, statement: str, seconds_run: float) -> None:
         """End a query on the embedded engine, which unlike Neo4j goes on with it after its connection has closed."""
@@ -293,13 +288,13 @@ class Graph:
 
     def _driver(self) -> neo4j.Driver:
         with self._connection_lock:
-            self._shared_driver = self._shared_driver or self._connect("root")
+            self._shared_driver = self._shared_driver or self._connect("root", neo4j.GraphDatabase.driver)
             return self._shared_driver
 
-    def _connect(self, account: Account) -> neo4j.Driver:
+    def _connect(self, account: Account, new_driver: Callable[..., T]) -> T:
         server = self.server or self._start_engine(account)
         try:
-            return neo4j.GraphDatabase.driver(
+            return new_driver(
                 server.uri,
                 auth=(server.username, server.password),
                 connection_timeout=CONNECT_SECONDS,
@@ -319,17 +314,6 @@ class Graph:
         return Server(state["uri"], account, state[account], "neo4j")
 
 
-def _plan_lines(plan: Mapping[str, Any], depth: int = 0) -> Iterator[str]:
-    """Yield a line for each step of a plan. The embedded engine gives its whole plan as one text."""
-    arguments = plan.get("args", {})
-    if not plan.get("children") and (text := arguments.get("string-representation")):
-        yield from filter(str.strip, text.splitlines())
-        return
-    yield f"{'  ' * depth}{plan['operatorType'].partition('@')[0]} {arguments.get('Details', '')}".rstrip()
-    for child in plan.get("children", ()):
-        yield from _plan_lines(child, depth + 1)
-
-
 def _was_lost(error: Exception) -> bool:
     """Return whether a connection had been open. The driver tells that only in its message."""
     return "defunct" in str(error)
@@ -347,11 +331,6 @@ def _in_thread(work: Callable[[], T]) -> Future[T]:
 
     threading.Thread(target=run, daemon=True).start()
     return outcome
-
-
-def _close_quietly(session: neo4j.Session) -> None:
-    with suppress(DriverError):
-        session.close()
 
 
 def _log_statement(statement: str) -> None:

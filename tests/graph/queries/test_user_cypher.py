@@ -1,5 +1,7 @@
 """A user's Cypher meets the same checks and limits on both databases."""
 
+import asyncio
+import threading
 import time
 
 import pytest
@@ -113,3 +115,21 @@ def test_a_query_on_neo4j_ends_at_its_time_limit_even_if_the_server_cannot_inter
     finally:
         host.neo4j.kill()  # the expression would keep a core busy
         host.neo4j.start()
+
+
+def test_a_query_can_be_stopped_at_any_moment(dg):
+    many = "range(1, 1000000)"
+    endless = f"UNWIND {many} AS a UNWIND {many} AS b RETURN sum(a * b % 7)"
+    for delay in (0.0, 0.1, 0.3):
+        stopping = threading.Event()
+        threading.Timer(delay, stopping.set).start()
+        with pytest.raises(DatabaseError, match=r"The query was stopped\.$"):
+            dg.graph.read_untrusted(endless, {}, 1, stopping)
+    assert single(dg, "RETURN 1") == 1
+
+
+def test_a_query_runs_within_an_event_loop_as_in_a_notebook(dg):
+    async def ask():
+        return single(dg, "RETURN 1")
+
+    assert asyncio.run(ask()) == 1
