@@ -62,17 +62,21 @@ def refresh_jobs(
     one's scores are written. Without it, a job starts only when its outcome is asked for.
     """
     names = in_working_order(names)
-    with graph.workspace.writing(), run_files.deleting_unpublished(graph.workspace), background.worker() as start:
+    with (
+        graph.workspace.writing(),
+        run_files.deleting_unpublished(graph.workspace),
+        background.worker() as in_background,
+    ):
         ledger = Ledger.open(graph.workspace)
         sync.bring_up_to_date(graph, ledger)
         digests = CompanyDigests(FactTables(graph).as_of(as_of))
         for run in filter(None, map(RunIndex.read(graph.workspace).current_run, names)):
-            start(partial(_check_files_ahead, graph, run))
+            in_background(partial(_check_files_ahead, graph, run))
         publishing: deque[Future[JobOutcome]] = deque()
         for name in names:
             started = time.perf_counter()
             prepared = JobRunner(graph, ledger, JOBS[name], digests, retrain).prepare()
-            publishing.append(start(partial(_publish, name, prepared, time.perf_counter() - started)))
+            publishing.append(in_background(partial(_publish, name, prepared, time.perf_counter() - started)))
             if prepared.status == "published":
                 release_freed_memory()
             while publishing and (publishing[0].done() or not overlap or name == names[-1]):

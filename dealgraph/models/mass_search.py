@@ -69,7 +69,7 @@ class _Shortlists(NamedTuple):
     lengths: Indices
 
 
-class _Workspace(NamedTuple):
+class _ScratchArrays(NamedTuple):
     """These arrays serve one share of the lists, which starts at the row `first`."""
 
     first: int
@@ -95,7 +95,7 @@ def search(formula: Formula, index: HolderIndex, queries: Queries, share: int, s
     shape = (end - first, count + count // 4)
     room = LARGEST_BLOCK + shape[1] + 8
     flags = np.zeros(LARGEST_BLOCK + 8, np.uint8)
-    space = _Workspace(
+    scratch = _ScratchArrays(
         first,
         _Terms(np.empty(size), np.empty(size), np.empty(size), np.empty(size, np.uint32), np.empty(size, np.uint32)),
         _Found(np.empty(room, np.uint32), np.empty(room), np.empty(room), np.empty(room)),
@@ -109,26 +109,26 @@ def search(formula: Formula, index: HolderIndex, queries: Queries, share: int, s
         np.zeros(size),
         np.zeros(len(formula.k), np.uint8),
     )
-    _fill_lists(formula, index, queries, space)
+    _fill_lists(formula, index, queries, scratch)
 
 
 @inner_kernel
-def _fill_lists(formula: Formula, index: HolderIndex, queries: Queries, space: _Workspace) -> None:
+def _fill_lists(formula: Formula, index: HolderIndex, queries: Queries, scratch: _ScratchArrays) -> None:
     """Search for the lists of one share. Blocks are the outer loop, so that each is read from memory once."""
-    terms, found, shortlists, overlaps = space.terms, space.found, space.shortlists, space.overlaps
+    terms, found, shortlists, overlaps = scratch.terms, scratch.found, scratch.shortlists, scratch.overlaps
     count = queries.scores.shape[1]
     for block in range(len(index.largest_norm)):
         low, high = index.block_starts[block], index.block_starts[block + 1]
         entries = index.holder_starts[block, -1] - index.holder_starts[block, 0]
         least_saving = _LEAST_SAVING * count * entries / (high - low)
         scales = index.scale[low:high]
-        for row in range(len(space.is_complete)):
-            if space.is_complete[row]:
+        for row in range(len(scratch.is_complete)):
+            if scratch.is_complete[row]:
                 continue
-            firm, least = queries.firms[space.first + row], queries.least[space.first + row]
+            firm, least = queries.firms[scratch.first + row], queries.least[scratch.first + row]
             needed = np.sqrt(max(least, 0.0)) / formula.asker_scale[firm] * _ROUNDING_MARGIN
             term_count, work, reach = _read_terms(formula, firm, index, block, terms)
-            space.is_complete[row] = reach < needed
+            scratch.is_complete[row] = reach < needed
             if reach < needed or not work:
                 continue
 
@@ -146,22 +146,24 @@ def _fill_lists(formula: Formula, index: HolderIndex, queries: Queries, space: _
             if (8 if needed else 1.5) * work < high - low:
                 hits = _collect_by_terms(terms, term_count, index.holders, overlaps, scales, cutoff, found)
             else:
-                hits = _collect_by_sweep(space, scales, cutoff)
+                hits = _collect_by_sweep(scratch, scales, cutoff)
             if not hits:
                 continue
             for hit in range(hits):
                 found.firms[hit] = index.candidates[np.uint64(low + found.firms[hit])]
             if has_skipped:
-                _sum_whole_overlaps(formula, firm, space.dense_row, found, hits)
+                _sum_whole_overlaps(formula, firm, scratch.dense_row, found, hits)
             _score(formula, firm, found, hits)
             if needed or queries.bar_starts[firm] < queries.bar_starts[firm + 1]:
-                hits = _keep_allowed(queries.bar_starts, queries.bars, firm, least, space.is_barred, found, hits)
-            queries.least[space.first + row] = max(least, _shortlist(found, hits, space.maxima, count, shortlists, row))
+                hits = _keep_allowed(queries.bar_starts, queries.bars, firm, least, scratch.is_barred, found, hits)
+            queries.least[scratch.first + row] = max(
+                least, _shortlist(found, hits, scratch.maxima, count, shortlists, row)
+            )
 
-    for row in range(len(space.is_complete)):
+    for row in range(len(scratch.is_complete)):
         hits = _append_shortlist(shortlists, row, found, 0)
         rank_front(
-            found.values, found.firms, hits, queries.partners[space.first + row], queries.scores[space.first + row]
+            found.values, found.firms, hits, queries.partners[scratch.first + row], queries.scores[scratch.first + row]
         )
 
 
@@ -260,16 +262,16 @@ def _collect_by_terms(
 
 
 @inner_kernel
-def _collect_by_sweep(space: _Workspace, scales: Floats, cutoff: float) -> int:
+def _collect_by_sweep(scratch: _ScratchArrays, scales: Floats, cutoff: float) -> int:
     """Do what `_collect_by_terms` does, in a vectorised pass over the block. Flags are then read eight to a word."""
-    overlaps, found, flags, words = space.overlaps, space.found, space.flags, space.set_words
-    space.flag_words[len(scales) // 8] = 0
+    overlaps, found, flags, words = scratch.overlaps, scratch.found, scratch.flags, scratch.set_words
+    scratch.flag_words[len(scales) // 8] = 0
     for holder in range(len(scales)):
         flags[holder] = overlaps[holder] * scales[holder] > cutoff
     word_count = hits = np.uint64(0)
     for word in range(len(scales) // 8 + 1):
         words[word_count] = word
-        word_count += np.uint64(space.flag_words[word] != 0)
+        word_count += np.uint64(scratch.flag_words[word] != 0)
     for word in range(np.int64(word_count)):
         for offset in range(8):
             position = np.uint64(8 * words[word] + offset)

@@ -27,7 +27,7 @@ KINDS = [
     *("ledger/*/texts.parquet", "ledger/*/tags.parquet"),
     *("runs/index.json", "runs/*/checksums.json", "runs/mass-*/*.np?", "runs/mass-*/*.parquet"),
     *("runs/hawkes-*/*", "runs/network-*/*.parquet", "runs/outlook-*/*.parquet"),
-    *("cache/[A-Z]*.parquet", "cache/standing-*", "cache/marks-*", "cache/derivation/*"),
+    *("cache/[A-Z]*.parquet", "cache/summaries-*", "cache/marks-*", "cache/derivation/*"),
     *("watch/companies.json", "watch/lists/*", "watch/facts/*", "refreshes/*", "backtests/*"),
 ]
 QUESTIONS = [

@@ -45,7 +45,7 @@ def run(history: FactTables, workspace: Workspace, years: Sequence[int] | None) 
         f"{ABLATIONS_NOTE if 'ranker' in cases else TOO_EARLY_NOTE} Intervals are 95%, over companies."
     )
     calibration = event_metrics.calibration(cases, "ranker", "pmhp")
-    span = harness.year_span(frequent["year"])
+    span = harness.year_range(frequent["year"])
     return BacktestResult("acquirers", rows, list(METRICS), "activity", folds.notes, calibration, span)
 
 

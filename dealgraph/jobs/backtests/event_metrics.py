@@ -65,7 +65,7 @@ def calibration(cases: pl.DataFrame, *models: str) -> dict[str, list[dict[str, f
 def word_sizes(cases: pl.DataFrame) -> str:
     """Write the years that were tested, and how many companies each had."""
     sizes = cases["year"].value_counts()["count"].to_list()
-    return f"{harness.year_span(cases['year'])}: {min(sizes):,} to {max(sizes):,} companies a year"
+    return f"{harness.year_range(cases['year'])}: {min(sizes):,} to {max(sizes):,} companies a year"
 
 
 def _resampler(cases: pl.DataFrame, model: str, metrics: Metrics) -> tuple[Callable[[Indices], dict[str, float]], int]:

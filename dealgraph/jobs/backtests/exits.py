@@ -28,7 +28,7 @@ def run(history: FactTables, workspace: Workspace, years: Sequence[int] | None) 
     )
     calibration = event_metrics.calibration(cases, "ranker")
     return BacktestResult(
-        "exits", rows, list(METRICS), "funding", folds.notes, calibration, harness.year_span(cases["year"])
+        "exits", rows, list(METRICS), "funding", folds.notes, calibration, harness.year_range(cases["year"])
     )
 
 

@@ -72,8 +72,8 @@ def deal_years(history: FactTables) -> list[int]:
     return history.as_of(None).table("deals")["date"].dt.year().unique().sort().to_list()
 
 
-def year_span(years: Iterable[int]) -> str:
-    """Write the first and last of these years, as `2010-2014` or `2014`."""
+def year_range(years: Iterable[int]) -> str:
+    """Write the first and last of these years, as `--years` takes them: `2010-2014` or `2014`."""
     return "-".join(dict.fromkeys(map(str, (min(years), max(years)))))
 
 

@@ -80,7 +80,7 @@ def summarise(
     ranks = harness.stack_years([year.ranks for year in years])
     rows = [_model_row(model, ranks) for model in ranks.columns if not model.endswith(" categorised")]
     baseline = max((row for row in rows if row["model"] in baselines), key=lambda row: row["hr50"])["model"]
-    span = harness.year_span([year.year for year in years])
+    span = harness.year_range([year.year for year in years])
     deals = sum(year.deals for year in years)
     sizes = f"{min(year.candidates for year in years):,} to {max(year.candidates for year in years):,}"
     note = note.format(span=span, tested=ranks.height, deals=deals, untested=1 - ranks.height / deals, sizes=sizes)

@@ -113,5 +113,5 @@ def run(history: FactTables, workspace: Workspace, years: Sequence[int] | None) 
     )
     notes = [note] if "ranker" in scores else [note, TOO_EARLY_NOTE]
     return BacktestResult(
-        "patents", rows, sampled_negatives.HEADLINE, "jaffe", notes, years=harness.year_span(pair_of_case)
+        "patents", rows, sampled_negatives.HEADLINE, "jaffe", notes, years=harness.year_range(pair_of_case)
     )

@@ -49,7 +49,7 @@ def run(history: FactTables, workspace: Workspace, years: Sequence[int] | None) 
         notes.append(f"`price` would have withheld {doubted:,} of these estimates. They are scored all the same.")
     models = [model for model in MODELS if cases[model].count()]
     rows = [_model_row(cases, model) for model in models]
-    return BacktestResult("prices", rows, ["log_error"], models[1], notes, years=harness.year_span(cases["year"]))
+    return BacktestResult("prices", rows, ["log_error"], models[1], notes, years=harness.year_range(cases["year"]))
 
 
 def _word_other_cases(cases: pl.DataFrame) -> str:

@@ -36,14 +36,14 @@ def company_summaries(context: ReadContext, cut: date | None) -> pl.DataFrame:
     for the next command too.
     """
     inputs = context.version.fingerprint_tables(_TABLES_READ)
-    path = context.workspace.cache / f"standing-{fingerprint([_VERSION, cut, inputs])}.parquet"
+    path = context.workspace.cache / f"summaries-{fingerprint([_VERSION, cut, inputs])}.parquet"
     with suppress(OSError, pl.exceptions.PolarsError):  # the file is missing or damaged
         return pl.read_parquet(path.read_bytes())
     profiles = table_cache.read(context.graph, context.version, COMPANY, _PROFILE_COLUMNS)
     table = _summarise(FactTables(context.graph).as_of(cut), profiles)
     if context.version.revision and versioning.read(context.graph).fingerprint_tables(_TABLES_READ) == inputs:
         with suppress(OSError):  # it is only a cache
-            newest_first = sorted(path.parent.glob("standing-*"), key=lambda older: -older.stat().st_mtime)
+            newest_first = sorted(path.parent.glob("summaries-*"), key=lambda older: -older.stat().st_mtime)
             with atomic_write(path) as draft:
                 table.write_parquet(draft)
             for older in newest_first[_OLDER_FILES_KEPT:]:
