@@ -57,23 +57,29 @@ def differing_rows(one: csr_array, other: csr_array) -> Flags:
     return np.asarray(np.diff((one != other).indptr) > 0)
 
 
-def with_new_rows(old: Any, new: Any, rows: Indices) -> tuple[Any, Indices]:
-    """Return `old` with these rows taken from `new`, and those of them that have changed. Both may be sparse.
+def renew_dense_rows(old: np.ndarray, new: np.ndarray, rows: Indices) -> tuple[np.ndarray, Indices]:
+    """Overwrite in `old` those of `rows` that have moved in `new`. Return `old` and those rows."""
+    before, after = (np.nan_to_num(values[rows], nan=_UNKNOWN) for values in (old, new))
+    within_row = tuple(range(1, old.ndim))
+    change, length = (np.square(part, dtype=float).sum(axis=within_row) for part in (after - before, before))
+    moved = rows[_has_moved(change, length)]
+    old[moved] = new[moved]
+    return old, moved
 
-    A row that has hardly moved stays as it is, so that no score is written again for that. This overwrites `old`.
-    """
-    if isinstance(old, csr_array):
-        before, after = old[rows], new[rows]
-        change, length = ((part.power(2).sum(axis=1)) for part in (after - before, before))
-    else:
-        before, after = (np.nan_to_num(values[rows], nan=_UNKNOWN) for values in (old, new))
-        within_row = tuple(range(1, old.ndim))
-        change, length = (np.square(part, dtype=float).sum(axis=within_row) for part in (after - before, before))
-    changed = rows[change > _NEGLIGIBLE_CHANGE**2 * length]
-    if not isinstance(old, csr_array):
-        old[changed] = new[changed]
-    elif len(changed):
-        is_changed = np.isin(np.arange(old.shape[0]), changed)
-        parts = (diags_array(taken, dtype=old.dtype) @ part for taken, part in ((~is_changed, old), (is_changed, new)))
-        old = csr_array(sum(parts), dtype=old.dtype).sorted_indices()
-    return old, changed
+
+def renew_sparse_rows(old: csr_array, new: csr_array, rows: Indices) -> tuple[csr_array, Indices]:
+    """Return `old` with those of `rows` that have moved taken from `new`, and those rows."""
+    before, after = old[rows], new[rows]
+    change, length = (part.power(2).sum(axis=1) for part in (after - before, before))
+    moved = rows[_has_moved(change, length)]
+    if not len(moved):
+        return old, moved
+    is_moved = np.isin(np.arange(old.shape[0]), moved)
+    kept = diags_array(~is_moved, dtype=old.dtype) @ old
+    taken = diags_array(is_moved, dtype=old.dtype) @ new
+    return csr_array(kept + taken, dtype=old.dtype).sorted_indices(), moved
+
+
+def _has_moved(squared_change: np.ndarray, squared_length: np.ndarray) -> Flags:
+    """Flag the rows to renew. One that has hardly moved stays, so that no score is written again for that."""
+    return np.asarray(squared_change > _NEGLIGIBLE_CHANGE**2 * squared_length)

@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 from dealgraph.models.array_types import TopLists
 from dealgraph.models.list_updates import updated_lists
-from dealgraph.models.row_map import RowMap, with_new_rows
+from dealgraph.models.row_map import RowMap, renew_dense_rows, renew_sparse_rows
 
 
 def finder(scores, count, asked=None):
@@ -70,7 +70,7 @@ def test_a_row_map_moves_rows_and_columns():
 
 @given(st.booleans())
 def test_only_rows_that_have_really_moved_are_replaced(is_sparse):
-    form = csr_array if is_sparse else np.array
+    form, renew_rows = (csr_array, renew_sparse_rows) if is_sparse else (np.array, renew_dense_rows)
     old, new = form([[1.0, 0], [1, 1], [2, 2], [0, 0]]), form([[1.00001, 0], [1, 0], [5, 5], [0, 3]])
-    values, changed = with_new_rows(old, new, np.array([0, 1, 3]))
+    values, changed = renew_rows(old, new, np.array([0, 1, 3]))
     assert (csr_array(values).toarray().tolist(), changed.tolist()) == ([[1, 0], [1, 0], [2, 2], [0, 3]], [1, 3])

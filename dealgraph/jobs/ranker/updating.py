@@ -30,7 +30,7 @@ from dealgraph.models.array_types import Flags, Indices
 from dealgraph.models.ranker.buyer_choice import BuyerChoice, BuyerPanel
 from dealgraph.models.ranker.signals import Signal
 from dealgraph.models.ranker.top_pairs import TopPairs, update_top_pairs
-from dealgraph.models.row_map import RowMap, with_new_rows
+from dealgraph.models.row_map import RowMap, renew_dense_rows, renew_sparse_rows
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class RankerUpdate:
         changed = self._rows.is_new | market.universe.differences_from(self.stored.market, self._rows, self.touched)
         choice = self._choice(weights, changed)
         forecasts = self._forecasts(weights)
-        bought, moved = with_new_rows(self._stored_column("bought"), forecasts["bought"].chances, self._touched_rows)
+        bought, moved = renew_dense_rows(self._stored_column("bought"), forecasts["bought"].chances, self._touched_rows)
         changed[moved] = True
         forecasts["bought"] = replace(forecasts["bought"], chances=bought)
 
@@ -144,6 +144,7 @@ class RankerUpdate:
     def _renewed(self, stored: Any, today: Any, changed: Flags) -> Any:
         if stored.shape != today.shape:
             raise TrainingNeededError
-        values, moved = with_new_rows(stored, today, self._touched_rows)
+        renew_rows = renew_sparse_rows if isinstance(stored, csr_array) else renew_dense_rows
+        values, moved = renew_rows(stored, today, self._touched_rows)
         changed[moved] = True
         return values
