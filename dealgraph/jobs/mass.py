@@ -6,6 +6,7 @@ from dealgraph.graph.schema import MASS_SIMILAR
 from dealgraph.graph.snapshot import Snapshot
 from dealgraph.jobs.inputs import market, portfolio_matrices
 from dealgraph.jobs.job import Job, JobResult, JobSettings
+from dealgraph.jobs.similar_pairs import holders_that_differ, stored_pairs
 from dealgraph.jobs.similarity import READS, FittedSimilarityModel, SimilarityRun
 from dealgraph.jobs.standing_run import StandingRun
 from dealgraph.models.mass import VARIANTS, Mass
@@ -28,7 +29,7 @@ def _run(snapshot: Snapshot, settings: JobSettings) -> JobResult:
     fitted = SimilarityRun.fit(
         companies, by_basis, lambda holdings: Mass.fit(holdings.matrix, variant, holdings.members)
     )
-    pairs = (_with_shared_technologies(fitted.stored_pairs(name), basis) for name, basis in fitted.bases.items())
+    pairs = (_with_shared_technologies(stored_pairs(fitted, name), basis) for name, basis in fitted.bases.items())
     return JobResult({MASS_SIMILAR: pl.concat(pairs)}, fitted.save, snapshot.run_date(portfolio_matrices.READS))
 
 
@@ -37,7 +38,7 @@ def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) ->
     companies = market.build_market(snapshot)
     by_basis = portfolio_matrices.portfolios_by_basis(snapshot, companies, settings["level"])
     earlier = SimilarityRun[Mass].load(standing.folder, Mass.from_arrays)
-    if earlier.holders_that_differ(companies, by_basis, lambda model: model.weights) is None:
+    if holders_that_differ(earlier, companies, by_basis, lambda model: model.weights) is None:
         return None
     return _run(snapshot, settings)
 

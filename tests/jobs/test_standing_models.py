@@ -16,6 +16,7 @@ from dealgraph.graph.write import difference, publication
 from dealgraph.jobs.published.pair_models import open_pair_model
 from dealgraph.jobs.read_context import ReadContext
 from dealgraph.jobs.refresh import JOBS
+from dealgraph.jobs.similar_pairs import stored_pairs
 
 PAIRS = {"ranker": "MAY_ACQUIRE", "mass": "MASS_SIMILAR", "lightgcn": "GCN_SIMILAR"}
 FOR_SALE = startups.HOSTILE[0]
@@ -103,7 +104,7 @@ def assert_graph_has_the_models_best_pairs(dg):
         for own, rank in (("start", "rank"), ("end", "buyer_rank")):
             got, wanted = (
                 pairs.filter(basis=basis).drop_nulls(rank).sort(own, rank)
-                for pairs in (stored, fitted.stored_pairs(basis))
+                for pairs in (stored, stored_pairs(fitted, basis))
             )
             assert got.select(own, rank).equals(wanted.select(own, rank))
             np.testing.assert_allclose(got["score"], wanted["score"], atol=1e-5)

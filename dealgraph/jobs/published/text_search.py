@@ -9,7 +9,7 @@ import polars as pl
 from dealgraph.errors import InputError
 from dealgraph.formatting import listing
 from dealgraph.graph.runs import Run
-from dealgraph.jobs.descriptions import CompanyIndex
+from dealgraph.jobs.company_index import CompanyIndex
 from dealgraph.jobs.published.files import require_model, run_path
 from dealgraph.jobs.read_context import ReadContext, cached_in_context
 from dealgraph.models.array_types import Indices
