@@ -8,7 +8,8 @@ from dealgraph.answer import Answer, Row
 from dealgraph.arguments import Name, Names, Texts, Top, as_list, check_list_length
 from dealgraph.errors import InputError
 from dealgraph.graph.queries import company_links, shortest_paths
-from dealgraph.jobs.read_context import ReadContext
+from dealgraph.graph.queries.link_index import LinkIndex
+from dealgraph.jobs.read_context import ReadContext, cached_in_context
 
 _LINK_COLUMNS = ("source", "source_id", "relationship", "target", "target_id", "year", "score", "date", "until")
 
@@ -72,16 +73,13 @@ def paths(context: ReadContext, name: Name, other: Name, *, top: Top = 3) -> Ans
     check_list_length(top)
     start, end = context.directory.find_pair(name, other)
     rows: list[Row] = []
-    for kind in shortest_paths.PATH_KINDS:
-        # A mix of facts is of interest only where it is shorter than a chain of one kind.
-        shorter_than = min((row["length"] for row in rows), default=None) if kind == "anything" else None
-        ends = (start["id"], end["id"])
-        for chain in shortest_paths.find_paths(context.graph, context.version, ends, kind, top, shorter_than):
-            path = start["name"]
-            for step, node in zip(chain["steps"], chain["nodes"][1:], strict=True):
-                arrow = f"-{step['relationship']}->" if step["forward"] else f"<-{step['relationship']}-"
-                path += f" {arrow} {node['name'] or node['label']}"
-            rows.append({"through": kind, "length": len(chain["steps"]), "path": path, **chain})
+    index = _link_index(context, date.today())
+    for chain in shortest_paths.find_paths(context.graph, index, start["id"], end["id"], top):
+        path = start["name"]
+        for step, node in zip(chain["steps"], chain["nodes"][1:], strict=True):
+            arrow = f"-{step['relationship']}->" if step["forward"] else f"<-{step['relationship']}-"
+            path += f" {arrow} {node['name'] or node['label']}"
+        rows.append({"through": chain["through"], "length": len(chain["steps"]), "path": path, **chain})
     notes = [] if rows else [f"No short chain of facts links {start['name']} and {end['name']}."]
     return Answer(("through", "length", "path", "nodes", "steps"), sorted(rows, key=lambda row: row["length"]), notes)
 
@@ -92,6 +90,11 @@ def stories(context: ReadContext, name: Name, other: Name, *, top: Top = 20) -> 
     less_known, better_known = sorted(context.directory.find_pair(name, other), key=lambda company: company["facts"])
     rows = company_links.stories_naming_both(context.graph, less_known["id"], better_known["id"], top)
     return Answer(("date", "title", "publisher", "url", "origins"), rows)
+
+
+@cached_in_context
+def _link_index(context: ReadContext, today: date) -> LinkIndex:
+    return shortest_paths.index_links(context.graph, context.version, today)
 
 
 def _relationships(typed: Texts) -> list[str]:
