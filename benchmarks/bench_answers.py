@@ -1,12 +1,10 @@
 """Answers through the command line and Python, on a small workspace and a large one."""
 
 import sys
-import tempfile
 from functools import partial
 
-from measuring import ALL_SOURCES, DATA, PROGRAM, report, seconds, timed
-
-from dealgraph import DealGraph
+from databases import scored_workspace
+from measuring import ALL_SOURCES, PROGRAM, report, seconds, timed
 
 WORKSPACES = {
     "Lens": (["patents/lens-drones.csv.gz"], "Parrot", "Thales"),
@@ -23,7 +21,8 @@ def answers(dg, name, other):
         commands += [("price", other), ("comps", other), ("peers", other), ("sector", "software"), ("screen",)]
         commands += [("events",), ("changes",), ("status",)]
     for operation, *arguments in commands:
-        ours, peer = seconds(*program(dg), operation, *arguments), seconds(sys.executable, "-c", "import neo4j")
+        ours = seconds(*program(dg), operation, *arguments, repeats=3)
+        peer = seconds(sys.executable, "-c", "import neo4j", repeats=3)
         python = timed(partial(getattr(dg, operation), *arguments), 5)[0]
         yield {
             "command": operation,
@@ -50,10 +49,7 @@ def program(dg):
 
 if __name__ == "__main__":
     for title, (files, name, other) in WORKSPACES.items():
-        with tempfile.TemporaryDirectory() as home, DealGraph(home) as dg:
-            dg.ingest([DATA / file for file in files])
-            dg.refresh()
+        with scored_workspace(title, files) as dg:
             report(f"Answers on {title}", list(answers(dg, name, other)))
             if title == "all":
                 report("Portfolios", list(portfolios(dg)))
-            dg.stop()

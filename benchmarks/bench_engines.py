@@ -4,44 +4,19 @@ Each engine is empty and running before the clock starts. At the end, a new one 
 It needs Maven and Java, as `make test-neo4j` does. An argument picks another release of Neo4j.
 """
 
-import os
 import sys
 import tempfile
-from contextlib import ExitStack, contextmanager
-from functools import partial
+from contextlib import ExitStack
 from pathlib import Path
-from unittest.mock import patch
 
 import httpx
+from databases import both_databases
 from measuring import ALL_SOURCES, DATA, PROGRAM, report, seconds, serving, timed
 
-from dealgraph import DealGraph
 from dealgraph.graph import bulk, schema, versioning
 from dealgraph.graph.write import difference
 
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from neo4j_server import VERSION, Neo4j
-
 COMPANY = "3D Robotics"
-
-
-@contextmanager
-def on_embedded(folder):
-    with DealGraph(folder / "home") as dg:
-        dg.cypher("RETURN 1")
-        try:
-            yield dg
-        finally:
-            dg.stop()
-
-
-@contextmanager
-def on_neo4j(version, folder):
-    with Neo4j(folder / "neo4j", version) as neo4j:
-        variables = {"NEO4J_URI": neo4j.server.uri, "NEO4J_PASSWORD": neo4j.server.password}
-        with patch.dict(os.environ, variables), DealGraph(folder / "home") as dg:
-            dg.cypher("RETURN 1")
-            yield dg
 
 
 def command(dg, *arguments, repeats=1):
@@ -101,10 +76,7 @@ def compare(engines, sources, folder):
 
 
 if __name__ == "__main__":
-    for variable in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_DATABASE"):
-        os.environ.pop(variable, None)
-    version = sys.argv[1] if sys.argv[1:] else VERSION
-    engines = {"embedded": on_embedded, f"Neo4j {version}": partial(on_neo4j, version)}
+    engines = both_databases(*sys.argv[1:])
     with tempfile.TemporaryDirectory() as folder:
         times, records = compare(engines, [DATA / source for source in ALL_SOURCES], Path(folder))
     rows = [{"step": step, **{f"{name} s": times[name][step] for name in engines}} for step in times["embedded"]]

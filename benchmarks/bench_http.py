@@ -6,22 +6,24 @@ Give workspaces that have been refreshed as arguments, or it builds a small and 
 
 import json
 import sys
-import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from http.client import HTTPConnection
+from itertools import islice, pairwise
 from pathlib import Path
 
 import neo4j
 import numpy as np
-from measuring import DATA, report, serving
+from databases import scored_workspace
+from measuring import ALL_SOURCES, report, serving
 
 from dealgraph import DealGraph
 
 CLIENTS, COMPANIES, WARM_UP = 16, 320, 100
-SOURCES = ("patent-study", "crunchbase-2015")
+WORKSPACES = {"study": ("patent-study/portfolios.csv.gz", "patent-study/deals.csv"), "all": ALL_SOURCES}
+BUYERS = "MATCH (c:Company)-[:ACQUIRED]->() RETURN DISTINCT c.id AS id ORDER BY id"
 CURRENT = "MATCH (r:Run {job: $job, current: true}) MATCH (:Company {id: $id})"
 # For each answer: its address, its job, and Cypher that gives the same companies.
 ANSWERS = {
@@ -70,9 +72,9 @@ def through_driver(driver, query, job, company):
 
 
 def compare(driver, port, address, job, query):
-    buyers = "MATCH (c:Company)-[:ACQUIRED]->() RETURN DISTINCT c.id AS id ORDER BY id"
     bare = partial(through_driver, driver, query, job)
-    companies = [row["id"] for row in through_driver(driver, buyers, None, None) if bare(row["id"])]
+    companies = [row["id"] for row in through_driver(driver, BUYERS, None, None)]
+    companies = list(islice(filter(bare, companies), WARM_UP + COMPANIES))
     if not companies:
         return None
     spare = min(WARM_UP, len(companies) // 4)
@@ -89,6 +91,16 @@ def compare(driver, port, address, job, query):
     return {"companies": len(asked), **figures, "again ratio": again / peer, "same": np.mean(same)}
 
 
+def between_buyers(driver, port):
+    """Time `paths` from each buyer to the next. No Cypher gives the same answer, so it is compared with a list."""
+    buyers = [row["id"] for row in through_driver(driver, BUYERS, None, None)]
+    pairs = [f"name={name}&other={other}" for name, other in pairwise(buyers)][: WARM_UP + COMPANIES]
+    spare = min(WARM_UP, len(pairs) // 4)
+    ask = partial(over_http, port, "paths?{}", threading.local())
+    p95(ask, pairs[:spare])
+    return {"companies": len(pairs[spare:]), "first": p95(ask, pairs[spare:])[0], "again": p95(ask, pairs[spare:])[0]}
+
+
 def measure(name, home):
     with serving(home) as (port, server), DealGraph(home) as dg:
         engine = dg.graph.engine.running_state()
@@ -97,16 +109,14 @@ def measure(name, home):
                 if figures := compare(driver, port, *question):
                     memory = server.memory_info().rss / 1e6
                     yield {"workspace": name, "answer": answer, **figures, "server MB": round(memory)}
+            yield {"workspace": name, "answer": "paths", **between_buyers(driver, port)}
 
 
-def built(source):
-    with tempfile.TemporaryDirectory() as home, DealGraph(home) as dg:
-        dg.ingest([path for path in (DATA / source).iterdir() if path.name != "expected-scores.csv"])
-        dg.refresh(["mass", "hawkes", "deals"])
-        yield from measure(source, home)
-        dg.stop()
+def built(name):
+    with scored_workspace(name, WORKSPACES[name]) as dg:
+        yield from measure(name, dg.graph.workspace.home)
 
 
 if __name__ == "__main__":
     given = [measure(Path(home).name, home) for home in sys.argv[1:]]
-    report(f"p95 of {CLIENTS} clients", [row for rows in given or map(built, SOURCES) for row in rows])
+    report(f"p95 of {CLIENTS} clients", [row for rows in given or map(built, WORKSPACES) for row in rows])

@@ -1,16 +1,18 @@
 """Time `ingest` from files to graph, against the bare driver writing the same rows, ready-made, with UNWIND and MERGE.
 
-Each of the two gets an engine of its own, started and empty.
+Each of the two gets a database of its own, started and empty: first the embedded engine, and then Neo4j.
 """
 
 import tempfile
+from itertools import product
 from pathlib import Path
 
 import neo4j
 import polars as pl
+from databases import both_databases
 from measuring import DATA, apart, report, timed, with_peak
 
-from dealgraph import DealGraph
+from dealgraph import DealGraph, Server
 from dealgraph.graph import bulk, versioning
 from dealgraph.ingest.facts.graph_tables import build_fact_tables
 from dealgraph.ingest.ledger.manifest import Ledger
@@ -19,13 +21,11 @@ INPUTS = ("patents/lens-drones.csv.gz", "crunchbase-2013", "patent-study/portfol
 BATCH_ROWS = 5_000
 
 
-def time_ingest(path, home):
+def time_ingest(database, path, folder):
     """Return the seconds and peak memory that `ingest` takes, and the counts of what it wrote."""
-    with DealGraph(home) as dg:
-        dg.cypher("RETURN 1")
+    with database(folder) as dg:
         (seconds, _), peak = with_peak(lambda: timed(lambda: dg.ingest(path)))
         counts = versioning.read(dg.graph).counts
-        dg.stop()
     return seconds, peak, counts
 
 
@@ -45,7 +45,7 @@ def merge_statement(element):
     return f"UNWIND $rows AS row {merge}" + (f" SET {values}" if values else "")
 
 
-def time_bare_driver(loaded_home, home):
+def time_bare_driver(database, loaded_home, folder):
     """Return the seconds that the driver takes to write the facts of `loaded_home`, and their counts."""
     tables = build_fact_tables(Ledger.open(DealGraph(loaded_home).graph.workspace))
     rows = {
@@ -55,13 +55,13 @@ def time_bare_driver(loaded_home, home):
         .to_dicts()
         for element, table in tables.items()
     }
-    with DealGraph(home) as dg:
-        dg.cypher("RETURN 1")
+    with database(folder) as dg:
         state = dg.graph.engine.running_state()
+        server = dg.graph.server or Server(state["uri"], "root", state["root"])
 
         def write():
             bulk.create_constraints(dg.graph)
-            with neo4j.GraphDatabase.driver(state["uri"], auth=("root", state["root"])) as driver:
+            with neo4j.GraphDatabase.driver(server.uri, auth=(server.username, server.password)) as driver:
                 for element, table in rows.items():
                     for start in range(0, len(table), BATCH_ROWS):
                         batch = table[start : start + BATCH_ROWS]
@@ -69,17 +69,18 @@ def time_bare_driver(loaded_home, home):
 
         seconds, _ = timed(write)
         counts = {element.name: bulk.count(dg.graph, element) for element in tables}
-        dg.stop()
     return seconds, counts
 
 
 if __name__ == "__main__":
     results = []
-    for name in INPUTS:
+    for (title, database), name in product(both_databases().items(), INPUTS):
         with tempfile.TemporaryDirectory() as folder:
-            seconds, peak, counts = apart(time_ingest, DATA / name, Path(folder, "ours"))
-            driver_seconds, driver_counts = apart(time_bare_driver, Path(folder, "ours"), Path(folder, "bare"))
+            seconds, peak, counts = apart(time_ingest, database, DATA / name, Path(folder, "ours"))
+            driver_seconds, driver_counts = apart(
+                time_bare_driver, database, Path(folder, "ours/home"), Path(folder, "bare")
+            )
         assert driver_counts.items() <= counts.items(), (counts, driver_counts)
         figures = {"ours s": seconds, "driver s": driver_seconds, "ratio": seconds / driver_seconds, "ours MB": peak}
-        results.append({"input": name, "records": sum(counts.values()), **figures})
+        results.append({"database": title, "input": name, "records": sum(counts.values()), **figures})
     report("Ingest, end to end. Memory is the command's, without the engine's.", results)
