@@ -28,7 +28,6 @@ class Access:
 
     token: str | None = None  # Every route that gives data needs it.
     why_read_only: str | None = "This server only reads."  # This is None if it takes writes.
-    write_secret: str | None = None  # Writes need it where nothing else says whose a connection is.
 
 
 def is_loopback(host: str) -> bool:
@@ -95,14 +94,12 @@ class AccessMiddleware:
             return None
         if headers.get("origin") not in (None, f"http://{headers['host']}"):
             return refusal(403, "Pages of other sites may not call this API.")
-        if access.write_secret and not _has_bearer_token(headers, access.write_secret):
-            return refusal(401, "A change needs the secret that `serve` printed, as `Authorization: Bearer SECRET`.")
         return None
 
 
-def _has_bearer_token(headers: Headers, secret: str) -> bool:
+def _has_bearer_token(headers: Headers, token: str) -> bool:
     scheme, _, given = headers.get("authorization", "").encode("latin-1").partition(b" ")
-    return scheme.lower() == b"bearer" and hmac.compare_digest(given, secret.encode())
+    return scheme.lower() == b"bearer" and hmac.compare_digest(given, token.encode())
 
 
 def _names_loopback(header: str) -> bool:

@@ -64,20 +64,27 @@ def serve(reader: ConsistentReader, options: ServerOptions, demo: app.Demo | Non
             stack.enter_context(Scheduler(workspace, work).running())
         shown = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
         say(f"Serving {workspace.home} at http://{shown}:{listener.getsockname()[1]}  (Ctrl+C stops it)")
-        if access.write_secret:
-            say(f"This system cannot tell who connects, so the browser asks for this secret: {access.write_secret}")
+        if access.token and not token:
+            say(f"This system cannot tell which account connects, so the server needs this token: {access.token}")
         server.run([listener])
 
 
 def choose_access(options: ServerOptions, token: str | None, checks_accounts: bool) -> Access:
-    """Return the rules of access. A server that others may share takes writes only if it is told to."""
+    """Return the rules of access. A server that others may share takes writes only if it is told to.
+
+    With no `token` and no check of accounts, anybody on the machine could connect. So a token is made, which only the
+    user who started the server is told.
+    """
     if options.read_only and options.allow_writes:
         raise InputError("--read-only and --allow-writes contradict each other. Give one.")
+    why_read_only = None
     if options.read_only:
-        return Access(token, "This server only reads, since it was started with `--read-only`.")
-    if token and not options.allow_writes:
-        return Access(token, "A server with a token only reads, unless it is started with `--allow-writes`.")
-    return Access(token, None, None if token or checks_accounts else secrets.token_urlsafe(18))
+        why_read_only = "This server only reads, since it was started with `--read-only`."
+    elif token and not options.allow_writes:
+        why_read_only = "A server with a token only reads, unless it is started with `--allow-writes`."
+    if not token and not checks_accounts:
+        token = secrets.token_urlsafe(18)
+    return Access(token, why_read_only)
 
 
 def _read_token(host: str) -> str | None:

@@ -1,21 +1,24 @@
 """Writes over HTTP are the commands' own operations, under the rules of access."""
 
 import shutil
+import signal
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import httpx
 import pytest
+import uvicorn
 from browsing import api_rows, button, card, checked_page
 from playwright.sync_api import expect
 from serving import served, until
 from starlette.testclient import TestClient
 
 from dealgraph import DealGraph
-from dealgraph.api.web import app
+from dealgraph.api.web import app, os_user_check
 from dealgraph.api.web.access import MAX_UPLOAD_BYTES
-from dealgraph.api.web.server import ServerOptions, choose_access
+from dealgraph.api.web.server import ServerOptions, choose_access, serve
 from dealgraph.errors import InputError
 
 DEALS = "acquirer,target,date,price\nArvo,Brio,2013-03-05,5000000\nArvo,Cade,someday,1\n"
@@ -134,11 +137,33 @@ def test_who_may_write(unopened, options, headers, status):
     assert (unopened.graph.workspace.uploads / "a.csv").exists() == (status == 204)
 
 
-def test_where_accounts_cannot_be_told_apart_only_writes_need_the_secret(unopened):
-    with in_process(unopened, checks_accounts=False) as (client, access):
-        assert access.write_secret not in client.get("/api/access").raise_for_status().text
-        with_secret = {"authorization": f"Bearer {access.write_secret}"}
-        assert client.put("/api/uploads/a.csv", content=DEALS, headers=with_secret).status_code == 204
+@pytest.mark.parametrize(("read_only", "status_of_write"), [(False, 204), (True, 403)])
+def test_off_linux_all_data_needs_the_token_that_serve_prints(unopened, monkeypatch, read_only, status_of_write):
+    monkeypatch.delenv("DEALGRAPH_TOKEN", raising=False)
+    monkeypatch.setattr(os_user_check, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(unopened.reader, "open_context", lambda: None)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    said, tokens = [], []
+
+    def use(running, _listeners):
+        tokens.append(token := said[-1].split()[-1])
+        with TestClient(running.config.app, "http://localhost") as client:
+            for headers in ({}, {"authorization": "Bearer guess"}):
+                for route in ("sources", "uploads", "access", "download/buyers.csv"):
+                    assert client.get(f"/api/{route}", headers=headers).status_code == 401
+                assert client.post("/api/cypher", json={"query": "RETURN 1"}, headers=headers).status_code == 401
+            assert token not in client.get("/").raise_for_status().text + client.get("/openapi.json").text
+            client.headers["authorization"] = f"Bearer {token}"
+            assert client.get("/api/uploads").status_code == 200
+            assert client.put("/api/uploads/a.csv", content=DEALS).status_code == status_of_write
+
+    monkeypatch.setattr(uvicorn.Server, "run", use)
+    for _ in range(2):
+        serve(unopened.reader, ServerOptions("127.0.0.1", 0, scheduled=False, read_only=read_only), None, said.append)
+    assert len(set(tokens)) == 2
+
+
+def test_a_server_cannot_both_refuse_and_allow_writes():
     with pytest.raises(InputError, match="contradict"):
         choose_access(ServerOptions("127.0.0.1", 0, read_only=True, allow_writes=True), None, True)
 
