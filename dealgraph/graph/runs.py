@@ -4,12 +4,14 @@ The graph's `Run` nodes are derived from the index, as its facts are from the le
 """
 
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from datetime import date
 from typing import Any
 
 from dealgraph.graph.connection import Graph
 from dealgraph.workspace.folder import Workspace
+
+_DATE_FIELDS = ("as_of", "trained_on", "deals_end")
 
 
 @dataclass(frozen=True)
@@ -36,21 +38,30 @@ class Run:
     live: bool  # whether it read all facts, with no --as-of
     reads: list[str]  # the names of the graph's tables that it read
     inputs: str  # their fingerprint, from `GraphVersion.fingerprint_tables`
-    sources: list[str]  # all that were loaded then
+    source_versions: dict[str, list[int]]  # for each source that was loaded then, the numbers of its versions
     notes: list[str]
+    graph_id: str  # on its node and in its scores. An update keeps that of the run whose scores it amends
     years: list[RunYear] = field(default_factory=list)
-    source_versions: list[str] = field(default_factory=list)  # of all those sources
     deals_end: date | None = None  # where the deals ended when its model was trained, if it reads any
-    method: str = ""  # a fingerprint of the job's version and settings
+    config_fingerprint: str = ""  # of the job's version and settings
     trained_on: date | None = None  # the day on which its model was trained
+    trained_by: str | None = None  # for an update, the id of the run that trained its model
     has_newer_facts: bool = False  # than those that its model was trained on
-    is_update: bool = False  # whether it changed only some scores of the run before it
-    scores_id: str | None = None  # the id that its scores carry in the graph, if that is not its own
 
     @property
-    def graph_id(self) -> str:
-        """Return the id of its node and in its scores. An update keeps that of the run whose scores it amends."""
-        return self.scores_id or self.id
+    def sources(self) -> list[str]:
+        """Return the names of all sources that were loaded when the run was made."""
+        return sorted(self.source_versions)
+
+    @property
+    def is_update(self) -> bool:
+        """Return whether the run scored new facts with the standing model, and trained nothing."""
+        return self.trained_by is not None
+
+    @property
+    def model_id(self) -> str:
+        """Return the id that a trained run shares with all its updates."""
+        return self.trained_by or self.id
 
     @property
     def cut(self) -> date | None:
@@ -108,28 +119,38 @@ def _without_superseded_updates(past: list[Run]) -> list[Run]:
     return [run for run in past if not run.is_update or last_of_date[run.job, run.as_of] == run.id]
 
 
-def _parse_run(fields: dict[str, Any]) -> Run:
-    years = [RunYear(**year | {"as_of": date.fromisoformat(year["as_of"])}) for year in fields.get("years", [])]
-    dates: dict[str, Any] = {
-        name: date.fromisoformat(fields[name]) for name in ("as_of", "trained_on", "deals_end") if fields.get(name)
-    }
-    return replace(Run(**fields), years=years, **dates)
+def _parse_run(stored: dict[str, Any]) -> Run:
+    """Return a run of the index. Before storage format 6, a run had no `graph_id` and named no source's versions."""
+    fields = {"graph_id": stored["id"]} | stored
+    if "sources" in fields:
+        fields["source_versions"] = _without_versions(fields.pop("sources"))
+    fields["years"] = [RunYear(**_with_dates(year)) for year in fields.get("years", [])]
+    return Run(**_with_dates(fields))
+
+
+def _with_dates(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {name: date.fromisoformat(fields[name]) for name in _DATE_FIELDS if fields.get(name)}
+
+
+def _without_versions(sources: list[str]) -> dict[str, list[int]]:
+    return {name: [] for name in sources}
 
 
 def read_published(graph: Graph) -> list[Run]:
     """Return the current runs from the graph's nodes, for a workspace that only reads another's graph."""
     rows = graph.read(
-        "MATCH (r:Run) WHERE r.current = true RETURN coalesce(r.revision, r.id) AS id, r.id AS scores_id, "
+        "MATCH (r:Run) WHERE r.current = true RETURN coalesce(r.revision, r.id) AS id, r.id AS graph_id, "
         "r.job AS job, r.as_of AS as_of, r.live AS live, r.reads AS reads, r.inputs AS inputs, r.sources AS sources, "
-        "r.notes AS notes, r.year AS year, r.partial AS partial ORDER BY year, job"
+        "r.notes AS notes, r.trained_on AS trained_on, r.trained_by AS trained_by, "
+        "coalesce(r.has_newer_facts, false) AS has_newer_facts, r.year AS year, r.partial AS partial ORDER BY year, job"
     )
     runs = []
     years: dict[str, list[RunYear]] = defaultdict(list)
     for row in rows:
-        row["as_of"] = row["as_of"].to_native()
-        year, partial = row.pop("year"), row.pop("partial")
+        row.update({name: row[name].to_native() for name in _DATE_FIELDS if row.get(name) is not None})
+        year, partial, sources = row.pop("year"), row.pop("partial"), row.pop("sources")
         if year is None:
-            runs.append(Run(**row, years=years[row["job"]]))
+            runs.append(Run(**row, source_versions=_without_versions(sources), years=years[row["job"]]))
         else:
             years[row["job"]].append(RunYear(row["id"], year, row["as_of"], partial))
     return runs

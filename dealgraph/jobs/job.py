@@ -52,7 +52,7 @@ class Job:
     # This scores the changed companies with the standing model, or returns None if no score would differ.
     # It raises TrainingNeededError if that model cannot score them.
     update: Callable[[Snapshot, JobSettings, StandingRun], JobResult | None] | None = None
-    is_trained: bool = True  # False if an update gives the very scores that a full run would
+    learns_from_facts: bool = True  # False if an update gives the very scores that a full run would
 
     def reads_kind(self, kind: str) -> bool:
         """Return whether the job reads the rows of this kind of source."""

@@ -70,18 +70,23 @@ class JobRunner:
 
     @cached_property
     def _fresh_run(self) -> Run:
-        """Describe a run that is trained now, but for its date and its notes."""
+        """Describe a run that is trained now, but for what only its work can tell, such as its date and notes."""
         job, settings = self.job, self._settings
         reads = [element.name for table in job.reads for element in TABLE_ELEMENTS[table]]
         inputs = versioning.read(self.graph).fingerprint_tables(reads)
         # The id follows from all that decides the scores, so equal work is never done twice.
         run_id = f"{job.name}-{fingerprint([job.version, settings, self._snapshot.cut, inputs])}"
-        sources = sorted(source.name for source in self.ledger.sources)
-        run = Run(run_id, job.name, date.min, self._snapshot.live, reads, inputs, sources, [])
-        return replace(
-            run,
-            source_versions=sorted(version.version_name for version in self.ledger.versions),
-            method=fingerprint([job.version, settings]),
+        return Run(
+            id=run_id,
+            job=job.name,
+            as_of=date.min,
+            live=self._snapshot.live,
+            reads=reads,
+            inputs=inputs,
+            source_versions={source.name: [each.version for each in source.versions] for source in self.ledger.sources},
+            notes=[],
+            graph_id=run_id,
+            config_fingerprint=fingerprint([job.version, settings]),
             trained_on=date.today(),
         )
 
@@ -93,24 +98,38 @@ class JobRunner:
 
     def prepare(self) -> PreparedRun:
         """Do the job's work, if there is any."""
-        current, fresh = self._current, self._fresh_run
-        can_stand = current and not self.retrain and current.live and fresh.live and current.method == fresh.method
-        if current and (can_stand or current.id == fresh.id) and run_files.damage(self.graph.workspace, current):
-            current = None
-        if current and current.inputs == fresh.inputs and (can_stand or current.id == fresh.id):
+        current = self._reusable_run()
+        if current and current.inputs == self._fresh_run.inputs:
             return PreparedRun(current.as_of, "unchanged")
         try:
             with progress.step(f"Running {self.job.name}"):
-                if current and can_stand and (standing := self._standing_run(current)):
+                if current and (standing := self._standing_run(current)):
                     with suppress(TrainingNeededError):
                         return self._update(standing)
                 return self._train()
         except (MissingDataError, FitError) as error:
             return self._without_run(error)
 
+    def _reusable_run(self) -> Run | None:
+        """Return the current run if it is intact, and either its model may stand or training would repeat it."""
+        current = self._current
+        if not current or not (self._model_may_stand(current) or current.id == self._fresh_run.id):
+            return None
+        return None if run_files.damage(self.graph.workspace, current) else current
+
+    def _model_may_stand(self, current: Run) -> bool:
+        """Return whether this refresh asks for a run like the current one: live, and with the same settings."""
+        fresh = self._fresh_run
+        has_same_config = current.config_fingerprint == fresh.config_fingerprint
+        return not self.retrain and current.live and fresh.live and has_same_config
+
+    def _has_read_what_is_gone(self, current: Run) -> bool:
+        loaded = self._fresh_run.source_versions
+        return any(not set(read) <= set(loaded.get(name, ())) for name, read in current.source_versions.items())
+
     def _standing_run(self, current: Run) -> StandingRun | None:
-        """Return the current run with what has changed since, unless its model is too old or has read what is gone."""
-        if not self.job.update or not set(current.source_versions) <= set(self._fresh_run.source_versions):
+        """Return the current run with what has changed since, or None if its model must be trained again."""
+        if not self.job.update or not self._model_may_stand(current) or self._has_read_what_is_gone(current):
             return None
         folder = run_files.folder(self.graph.workspace, current.id)
         if not (changes := FactChanges.since(folder, self.digests.of_tables(self.job.reads))):
@@ -123,9 +142,12 @@ class JobRunner:
     def _train(self) -> PreparedRun:
         result = self.job.run(self._snapshot, self._settings)
         run = replace(
-            self._fresh_run, as_of=result.day, notes=self._notes(result), years=self._save_years(result.years)
+            self._fresh_run,
+            as_of=result.day,
+            notes=self._notes(result),
+            years=self._save_years(result.years),
+            deals_end=self._deals_end,
         )
-        run = replace(run, deals_end=self._deals_end)
         can_be_updated = self.job.update and run.live
         changes = FactChanges.at_training(self.digests.of_tables(self.job.reads)) if can_be_updated else None
         self._save(run, self._with_previous_ranks(run, result.scores), result, changes)
@@ -135,16 +157,24 @@ class JobRunner:
         """Score the changed companies with the standing model. If no score differs, only the run's record changes."""
         assert self.job.update
         current, fresh = standing.run, self._fresh_run
-        run = replace(current, inputs=fresh.inputs, sources=fresh.sources, source_versions=fresh.source_versions)
         has_changed = len(standing.changes.changed) > 0
         result = self.job.update(self._snapshot, self._settings, standing) if has_changed else None
+        run = replace(
+            current,
+            inputs=fresh.inputs,
+            source_versions=fresh.source_versions,
+            has_newer_facts=current.has_newer_facts or (has_changed and self.job.learns_from_facts),
+        )
         if result is None:
-            run = replace(run, has_newer_facts=current.has_newer_facts or (has_changed and self.job.is_trained))
-            return PreparedRun(run.as_of, "unchanged", (), partial(self._publish, publication.amend, run))
+            return PreparedRun(run.as_of, "unchanged", (), partial(self._amend_record, run))
         if result.day < current.as_of:  # the model has seen facts from after that day
             raise TrainingNeededError
-        run = replace(run, id=f"{run.job}-{fingerprint([fresh.id, current.id])}", as_of=result.day, is_update=True)
-        run = replace(run, notes=self._notes(result), has_newer_facts=self.job.is_trained)
+        return self._save_update(standing, run, result)
+
+    def _save_update(self, standing: StandingRun, earlier: Run, result: JobResult) -> PreparedRun:
+        """Save an update's scores as a run of their own, which shares the earlier run's model and `graph_id`."""
+        run_id = f"{earlier.job}-{fingerprint([self._fresh_run.id, earlier.id])}"
+        run = replace(earlier, id=run_id, as_of=result.day, notes=self._notes(result), trained_by=earlier.model_id)
         scores = standing.with_dates_kept(self._with_previous_ranks(run, result.scores), result.day)
         self._save(run, scores, result, standing.changes)
         return PreparedRun(run.as_of, "updated", run.notes, partial(self._publish, publication.amend, run))
@@ -160,9 +190,15 @@ class JobRunner:
         note = f"Its run of {current.as_of} drew on a source since forgotten, and is now a past run."
         return PreparedRun(cut, status, [str(error), note], partial(self._publish, publication.withdraw, current))
 
+    @property
+    def _past_runs_kept(self) -> int | None:
+        return load_settings(self.graph.workspace).history.past_runs
+
     def _publish(self, write: Callable[[Graph, Run, pl.DataFrame, int | None], None], run: Run) -> None:
-        past_runs_kept = load_settings(self.graph.workspace).history.past_runs
-        write(self.graph, run, self._snapshot.table("companies"), past_runs_kept)
+        write(self.graph, run, self._snapshot.table("companies"), self._past_runs_kept)
+
+    def _amend_record(self, run: Run) -> None:
+        publication.amend_record(self.graph, run, self._past_runs_kept)
 
     def _save(self, run: Run, scores: GraphTables, result: JobResult, changes: FactChanges | None) -> None:
         def save_model(folder: Path) -> None:

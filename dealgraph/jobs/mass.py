@@ -43,4 +43,4 @@ def _update(snapshot: Snapshot, settings: JobSettings, standing: StandingRun) ->
     return _run(snapshot, settings)
 
 
-JOB = Job("mass", READS, _run, version=4, update=_update, is_trained=False)
+JOB = Job("mass", READS, _run, version=4, update=_update, learns_from_facts=False)

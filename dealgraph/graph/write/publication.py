@@ -1,6 +1,6 @@
 """This module writes a run's scores to the graph, in steps that never show a reader half of a run."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -23,13 +23,13 @@ def publish(graph: Graph, run: Run, companies: pl.DataFrame, past_runs_kept: int
     before = RunIndex.read(workspace)
     old = before.current_run(run.job)
     if old and old.id != run.id == old.graph_id:  # the facts are back to those of the run that the old one updates
-        run = replace(run, scores_id=f"{run.job}-{fingerprint([run.id, old.id])}")
+        run = replace(run, graph_id=f"{run.job}-{fingerprint([run.id, old.id])}")
     elif old and old.id == run.id:  # a damaged run is replaced by one of the same id
-        run = replace(run, scores_id=old.scores_id)
+        run = replace(run, graph_id=old.graph_id)
     after = before.with_current(run.job, run, past_runs_kept)
-    both = list({either.id: either for either in (*before.current, *after.current)}.values())
+    both = _current_in_either(before, after)
     elements = _elements_of(workspace, [either for either in both if either.job == run.job])
-    still_shown = {RUN: _run_nodes(both, {each.id for each in before.current})}
+    still_shown = {RUN: _run_nodes(both, current=before.current)}
     difference.update(graph, score_tables(workspace, both, companies, elements) | still_shown)
     _switch(graph, before, after)
     if old:
@@ -47,8 +47,12 @@ def withdraw(graph: Graph, run: Run, companies: pl.DataFrame, past_runs_kept: in
 def _switch(graph: Graph, before: RunIndex, after: RunIndex) -> None:
     """Store the new index, and mark its runs as the current ones. Those that they replace keep their nodes for now."""
     _store_index(graph.workspace, before, after)
-    both = list({either.id: either for either in (*before.current, *after.current)}.values())
-    difference.update(graph, {RUN: _run_nodes(both, {new.id for new in after.current})})
+    difference.update(graph, {RUN: _run_nodes(_current_in_either(before, after), current=after.current)})
+
+
+def _current_in_either(before: RunIndex, after: RunIndex) -> list[Run]:
+    """Return the runs that are current in either index. One that both have is given as `after` describes it."""
+    return list({run.id: run for run in (*before.current, *after.current)}.values())
 
 
 def _store_index(workspace: Workspace, before: RunIndex, after: RunIndex) -> None:
@@ -59,28 +63,31 @@ def _store_index(workspace: Workspace, before: RunIndex, after: RunIndex) -> Non
 def amend(graph: Graph, run: Run, companies: pl.DataFrame, past_runs_kept: int | None) -> None:
     """Replace a job's current run by its saved update. Only the scores that differ are written, in one transaction.
 
-    If they are too many for that, the update is published whole.
+    The update has the current run's `graph_id`. If too many scores differ, it is published whole under its own id.
     """
     workspace = graph.workspace
     before = RunIndex.read(workspace)
     current = before.current_run(run.job)
     assert current
-    run = replace(run, scores_id=current.graph_id)
     after = before.with_current(run.job, run, past_runs_kept)
-    tables = {RUN: _run_nodes(after.current, {new.id for new in after.current})}
-    if run.id != current.id:
-        elements = _elements_of(workspace, [current, run])
-        old, new = (score_tables(workspace, [either], companies, elements) for either in (current, run))
-        tables |= {element: _with_rows_replaced(graph, element, old[element], new[element]) for element in elements}
-    change = difference.GraphChange.to_hold(graph, tables)
-    if run.id == current.id:  # only its record changes, and the next refresh would repeat that
-        change.write()
-        _store_index(workspace, before, after)
-    elif change.fits_one_transaction:
+    elements = _elements_of(workspace, [current, run])
+    old, new = (score_tables(workspace, [either], companies, elements) for either in (current, run))
+    tables = {element: _with_rows_replaced(graph, element, old[element], new[element]) for element in elements}
+    change = difference.GraphChange.to_hold(graph, {RUN: _run_nodes(after.current, current=after.current)} | tables)
+    if change.fits_one_transaction:
         _store_index(workspace, before, after)
         change.write()
     else:
-        publish(graph, replace(run, scores_id=None), companies, past_runs_kept)
+        publish(graph, replace(run, graph_id=run.id), companies, past_runs_kept)
+
+
+def amend_record(graph: Graph, run: Run, past_runs_kept: int | None) -> None:
+    """Replace what the index and the graph say of a current run whose id and scores stay."""
+    before = RunIndex.read(graph.workspace)
+    after = before.with_current(run.job, run, past_runs_kept)
+    # The index comes last. If this is cut short, the next refresh then finds the old record, and repeats the change.
+    difference.update(graph, {RUN: _run_nodes(after.current, current=after.current)})
+    _store_index(graph.workspace, before, after)
 
 
 def _with_rows_replaced(graph: Graph, element: Element, old: pl.DataFrame, new: pl.DataFrame) -> pl.DataFrame:
@@ -102,7 +109,7 @@ def score_tables(
     """Return the tables that these runs put in the graph. Scores follow a company whose id has changed since."""
     redirects = companies.select(id_now="id", id_then=pl.concat_list("id", "former_ids")).explode("id_then")
     parts = {part.id: part for run in runs for part in run.parts}.values()
-    tables = {RUN: _run_nodes(runs, {run.id for run in runs})}
+    tables = {RUN: _run_nodes(runs, current=runs)}
     for element in elements:
         frames = [element.empty()]
         for part in parts:
@@ -123,10 +130,11 @@ def score_tables(
     return tables
 
 
-def _run_nodes(runs: Sequence[Run], current_ids: Collection[str]) -> pl.DataFrame:
+def _run_nodes(runs: Sequence[Run], *, current: Sequence[Run]) -> pl.DataFrame:
     """Return a node for each run and each of its years. A year that two runs share is described by the current one."""
+    current_ids = {run.id for run in current}
     nodes = {
-        part.graph_id: vars(run) | vars(part) | _node_state(part, run.id in current_ids)
+        part.graph_id: vars(run) | {"sources": run.sources} | vars(part) | _node_state(part, run.id in current_ids)
         for run in sorted(runs, key=lambda run: run.id in current_ids)
         for part in run.parts
     }

@@ -42,6 +42,7 @@ def _compare(context: ReadContext, companies: list[Row], old: ListRecord, new: L
     names = {row[f"{party}_id"]: row[party] for row in rows for party in ("company", "other") if row[f"{party}_id"]}
     facts = _facts_new_to_the_run(context, names, old, new)
     lists_with_news = {(row["company_id"], row["list"]) for row in rows if facts[row["other_id"]]}
+    was_trained_again = not old.model_id or old.model_id != new.model_id
     for row in rows:
         own_facts = facts[row["company_id"]]
         pair_facts = [*facts[row["other_id"]], *own_facts]
@@ -49,8 +50,10 @@ def _compare(context: ReadContext, companies: list[Row], old: ListRecord, new: L
             cause = "new model"
         elif pair_facts:
             cause = "new facts"
+        elif (row["company_id"], row["list"]) in lists_with_news:
+            cause = "others moved"
         else:
-            cause = "others moved" if (row["company_id"], row["list"]) in lists_with_news else "retraining"
+            cause = "retraining" if was_trained_again else "rescoring"
         row.update(cause=cause, facts=pair_facts, company_facts=own_facts, since=old.at[:10], as_of=new.as_of)
     return rows
 

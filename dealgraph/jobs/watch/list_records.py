@@ -36,6 +36,7 @@ class ListRecord:
     as_of: str
     live: bool
     reads: list[str]  # the graph's tables that the run read
+    model_id: str = ""  # the run's. A record from before storage format 6 has none, and every run was then trained
 
     @classmethod
     def read(cls, path: Path) -> "ListRecord | None":
@@ -94,7 +95,8 @@ def record_watched_lists(context: ReadContext) -> bool:
     if not any(ids for sides in lists.values() for ids in sides.values()):
         return False
     run = model.run
-    record = ListRecord(datetime.now(UTC).isoformat(), state, lists, model.name, str(run.as_of), run.live, run.reads)
+    now = datetime.now(UTC).isoformat()
+    record = ListRecord(now, state, lists, model.name, str(run.as_of), run.live, run.reads, run.model_id)
     _note_facts_behind(context, run, record.time_key)
     write_json(context.workspace.home / f"watch/lists/{record.time_key}.json", asdict(record))
     return True

@@ -1,8 +1,13 @@
 """These tests cover the watchlist, and what `changes` says of it."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
+from dealgraph import DealGraph
 from dealgraph.errors import CompanyNotFoundError, InputError, PartialError
+from dealgraph.graph import run_files
+from dealgraph.jobs import fact_changes
 from dealgraph.jobs.watch import list_records
 from dealgraph.workspace.folder import Workspace
 
@@ -18,6 +23,7 @@ PATENTS = "id,assignees,date,codes,title\n" + "".join(
     )
 )
 LATER = "P9,Elan,2016-02-01,B25J 9/16;H01M 4/00,Gripper\n"
+CORRECTED = PATENTS.replace("B25J 9/16,Arm 1", "C07K 1/00,Arm 1")
 
 
 @pytest.fixture
@@ -49,8 +55,20 @@ def test_of_a_replaced_export_only_the_new_rows_are_new_facts(watched, write):
 
 
 def test_a_change_with_no_new_fact_is_retraining(watched, write):
-    watched.ingest(write("patents.csv", PATENTS.replace("B25J 9/16,Arm 1", "C07K 1/00,Arm 1")))
-    watched.refresh("mass")
+    watched.ingest(write("patents.csv", CORRECTED))
+    assert watched.refresh("mass")["status"].tolist() == ["published"]
+    assert moves(watched) == {("left", "Brio"): ("retraining", [])}
+
+
+def test_a_change_is_retraining_only_if_a_model_was_trained_between_the_two_lists(watched, write, monkeypatch):
+    monkeypatch.setattr(fact_changes, "RETRAINING_SHARE", 10)
+    for patents in (CORRECTED, CORRECTED.replace("C07K", "C08F")):
+        watched.ingest(write("patents.csv", patents))
+        assert watched.refresh("mass")["status"].tolist() == ["updated"]
+        assert moves(watched) == {("left", "Brio"): ("rescoring", [])}
+    watched.refresh("mass", retrain=True)
+    watched.ingest(write("patents.csv", CORRECTED.replace("C07K", "C09D")))
+    assert watched.refresh("mass")["status"].tolist() == ["updated"]
     assert moves(watched) == {("left", "Brio"): ("retraining", [])}
 
 
@@ -100,3 +118,17 @@ def test_the_watchlist_and_saved_lists_change_while_another_command_writes(watch
         assert watched.watch("Brio")["company"].tolist() == ["Arvo", "Brio"]
         watched.save_list("falcon", "targets", "Arvo")
         assert watched.mark_list("falcon", "Brio", "passed")["mark"].tolist() == ["passed"]
+
+
+def test_a_company_is_taken_off_the_watchlist_in_the_middle_of_a_refresh(watched, server, write, monkeypatch):
+    watched.watch("Brio")
+    watched.ingest(write("patents.csv", CORRECTED))
+    answers = []
+    with DealGraph(watched.graph.workspace.home, server) as other, ThreadPoolExecutor(1) as pool:
+
+        def remove_while_the_refresh_waits(*_):
+            answers.append(pool.submit(other.watch, "Arvo", remove=True).result(timeout=30))
+
+        monkeypatch.setattr(run_files, "delete_unneeded", remove_while_the_refresh_waits)
+        watched.refresh("mass")
+    assert [answer["company"].tolist() for answer in (*answers, watched.watchlist())] == [["Brio"], ["Brio"]]
