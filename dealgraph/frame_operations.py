@@ -1,6 +1,6 @@
 """These operations on Polars frames avoid plain forms that take time or memory out of proportion to the data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import polars as pl
@@ -24,6 +24,14 @@ def join_lists(frame: pl.DataFrame, lists: pl.DataFrame, on: str) -> pl.DataFram
     empty_lists = (pl.lit([], dtype).alias(name) for name, dtype in lists.schema.items() if name != on)
     for_every_key = pl.concat([lists, unmatched.with_columns(empty_lists).select(lists.columns)], rechunk=True)
     return frame.join(for_every_key, on=on, maintain_order="left")
+
+
+def rows_by_id(table: pl.DataFrame, column: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Return the rows that have these ids, from a table that is sorted by them. A filter would read every row."""
+    positions = table[column].search_sorted(pl.Series(ids, dtype=pl.String))
+    nearest = table[positions.filter(positions < table.height)]
+    wanted = set(ids)
+    return {row[column]: row for row in nearest.iter_rows(named=True) if row[column] in wanted}
 
 
 def row_hashes(rows: pl.DataFrame) -> pl.Series:

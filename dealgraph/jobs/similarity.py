@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
 
@@ -13,6 +14,7 @@ from dealgraph.jobs.inputs import market, portfolio_matrices
 from dealgraph.jobs.inputs.market import Market
 from dealgraph.jobs.inputs.portfolio_matrices import PortfolioMatrix
 from dealgraph.models.array_types import Flags, Floats, Indices, PairModel
+from dealgraph.models.mass import Mass
 
 READS = tuple(dict.fromkeys((*portfolio_matrices.READS, *market.READS)))
 Model = TypeVar("Model", bound=PairModel)
@@ -28,6 +30,11 @@ class FittedSimilarityModel(Generic[Model]):
     labels: list[str]  # the technologies or categories
     members: Flags  # the companies that it was fitted on, which alone can be on a list
     held: Flags  # the companies that have a portfolio, and so can be asked about
+
+    @cached_property
+    def holders(self: "FittedSimilarityModel[Mass]") -> Indices:
+        """Return how many members have each label."""
+        return np.bincount(self.model.weights[self.members].indices, minlength=len(self.labels))
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,8 @@ def portfolio_overlaps(
     target_counts = np.diff(weights.indptr)[targets].tolist()
     pairs = zip(acquirers.tolist(), targets.tolist(), shared_counts, target_counts, strict=True)
     overlaps = [PortfolioOverlap(acquirer, target, [], *counts) for acquirer, target, *counts in pairs]
-    holders = np.bincount(weights[basis.members].indices, minlength=len(basis.labels))
     for pair, column, share in zip(*basis.model.leading_terms(acquirers, targets, count), strict=True):
-        overlaps[pair].leading.append(SharedLabel(basis.labels[column], float(share), int(holders[column])))
+        overlaps[pair].leading.append(SharedLabel(basis.labels[column], float(share), int(basis.holders[column])))
     return overlaps
 
 

@@ -1,8 +1,7 @@
 """This module sets the estimated price of each target on a list against what its buyer is known to be able to pay."""
 
-import polars as pl
-
 from dealgraph.answer import Row
+from dealgraph.frame_operations import rows_by_id
 from dealgraph.jobs.lists.request import ListRequest
 from dealgraph.jobs.published.price_estimates import price_estimates
 
@@ -18,8 +17,7 @@ def add_price_fits(request: ListRequest, rows: list[Row]) -> None:
     if run and run.cut == request.model.run.cut:
         estimates = price_estimates(context, run, list({row["target_id"] for row in rows} - {None}))
     buyer_ids = list({row["acquirer_id"] for row in rows if row["target_id"] in estimates} - {None})
-    summaries = request.summaries.filter(pl.col("id").is_in(buyer_ids))
-    buyers = {summary["id"]: summary for summary in summaries.iter_rows(named=True)}
+    buyers = rows_by_id(request.summaries, "id", buyer_ids)
     for row in rows:
         row.update(dict.fromkeys(FIT_COLUMNS))
         estimate = estimates.get(row["target_id"], {})

@@ -14,7 +14,7 @@ from dealgraph.jobs.inputs.nominal_prices import without_nominal_prices
 from dealgraph.jobs.published.profile_texts import ProfileTexts
 from dealgraph.jobs.published.shared_topics import SharedTopics
 from dealgraph.jobs.ranker.stored_ranker import StoredRanker
-from dealgraph.models.array_types import Floats, Indices, normalise_rows, unit_rows
+from dealgraph.models.array_types import Floats, Indices, normalise_rows
 from dealgraph.models.ranker.signals import EmbeddingCosine, LabelLift, MassSimilarity
 
 _STRESS_ON_WORDS = 4  # in a similarity; chosen to rank the competitors that Crunchbase lists for a company
@@ -163,7 +163,7 @@ class CompanyFacts:
         """Return the cosine between the TF-IDF of the target's text and that of each of the others."""
         if self._terms is None or not self._rows_for(target):
             return np.zeros(len(others))
-        return np.asarray(self._term_weights(others) @ self._term_vector(target))
+        return np.asarray(self._terms[others] @ self._term_vector(target) / self._text_lengths[others])
 
     def _rows_for(self, party: Party) -> list[int]:
         return list(party.stand_ins) if party.row is None else [party.row]
@@ -173,15 +173,21 @@ class CompanyFacts:
         signal = self.ranker.choice.signals.get("same_terms")
         return signal.targets if isinstance(signal, LabelLift) else None
 
-    def _term_weights(self, rows: list[int]) -> csr_array:
-        """Return the TF-IDF of these companies' texts."""
+    @cached_property
+    def _text_lengths(self) -> Floats:
+        """Return the length of each company's vector of terms, which scales it to its TF-IDF."""
         assert self._terms is not None
-        return unit_rows(self._terms[rows])
+        return np.asarray(np.sqrt(self._terms.power(2).sum(axis=1)).clip(1e-12))
 
     def _term_vector(self, party: Party) -> Floats:
         """Return the TF-IDF of one company's text, or the mean of its stand-ins', as a dense vector."""
+        assert self._terms is not None
         rows = self._rows_for(party)
-        return np.asarray(self._term_weights(rows).sum(axis=0) / len(rows))
+        vector = np.zeros(self._terms.shape[1], self._terms.dtype)
+        for row in rows:
+            entries = slice(*self._terms.indptr[row : row + 2])
+            vector[self._terms.indices[entries]] += self._terms.data[entries] / self._text_lengths[row]
+        return vector / len(rows)
 
     def _similarity_of_categories(self, target: Party, others: list[int]) -> Floats:
         """Compare a target that the run has no vector for. One shared category makes two companies related."""
