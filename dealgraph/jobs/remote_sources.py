@@ -9,7 +9,7 @@ from typing import Any
 from dealgraph.answer import Answer
 from dealgraph.ingest.fetching.client import Client
 from dealgraph.ingest.fetching.presets import Preset
-from dealgraph.ingest.files.downloads import is_url, url_without_secrets
+from dealgraph.ingest.files.urls import is_url, url_without_secrets
 from dealgraph.ingest.ledger.manifest import Ledger
 from dealgraph.workspace.atomic_files import read_json_or_default, write_json
 from dealgraph.workspace.folder import Workspace

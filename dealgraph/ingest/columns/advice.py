@@ -24,7 +24,7 @@ def _first_few(items: list[str]) -> str:
     return ", ".join(items[:_MOST_HEADERS_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def _option(field: str, header: str) -> str:
+def column_option(field: str, header: str) -> str:
     """Return a --column option that a shell passes on as it stands."""
     pair = f"{field}={one_line(header)}"
     is_safe_in_double_quotes = set(pair).isdisjoint('$"`\\!')
@@ -56,7 +56,7 @@ def unread_column_notes(match: HeaderMatch) -> list[str]:
             notes.append(_refutation(doubt))
         else:
             instead = f", which is read from {current!r}" if current else ""
-            option = _option(field, doubt.header)
+            option = column_option(field, doubt.header)
             notes.append(f"{one_line(doubt.header)!r} may be the {field}{instead}. If it is, add: {option}")
     return notes
 
@@ -79,7 +79,7 @@ def unknown_layout_error(nearest: HeaderMatch, *, kind_is_given: bool) -> Unknow
         doubts = [doubt for doubt in nearest.open_doubts if doubt.field == field]
         sentences += [_refutation(doubt) for doubt in doubts if doubt.example]
         possible = [doubt.header for doubt in doubts if not doubt.example]
-        options.append(_option(field, possible[0] if len(possible) == 1 else "HEADER"))
+        options.append(column_option(field, possible[0] if len(possible) == 1 else "HEADER"))
     sentences.append(f"If it has, add: {' '.join(options)}")
     if missing == ["acquirer"]:
         sentences.append('\nIf it lists the purchases of one buyer, name that buyer instead: --acquirer "NAME"')

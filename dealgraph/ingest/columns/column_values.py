@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from dealgraph.ingest.columns.table_kinds import DATE_FIELDS, MONEY_FIELDS, NAME_FIELDS, STAKE_FIELDS
-from dealgraph.ingest.values import deal_status, numbers, units
+from dealgraph.ingest.values import numbers, units
 from dealgraph.ingest.values.dates import MONTHS
 
 MONTH = rf"(?i)^(0?[1-9]|1[0-2]|({'|'.join(MONTHS)})[a-z]*\.?)(\.0)?$"
@@ -72,13 +72,6 @@ _TESTS: dict[str, Callable[[str], bool]] = {
     "month": _matches(MONTH),
     "day": _matches(DAY),
 }
-
-
-def tell_of_failed_deals(values: Sequence[str]) -> bool:
-    """Return whether the values are statuses, among them one of a deal that did not happen."""
-    outcomes = [deal_status.parse_outcome(value) if 1 < len(value) < 40 else None for value in values]
-    known = [outcome for outcome in outcomes if outcome]
-    return 2 * len(known) > len(outcomes) and not set(known) <= set(deal_status.ACQUISITION_OUTCOMES)
 
 
 def values_fit(field: str, values: Sequence[str]) -> bool:

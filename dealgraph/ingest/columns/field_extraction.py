@@ -10,6 +10,7 @@ from dealgraph.ingest.columns.column_values import DAY, MONTH
 from dealgraph.ingest.columns.field_mapping import Column
 from dealgraph.ingest.columns.header_match import HeaderMatch
 from dealgraph.ingest.columns.table_kinds import MONEY_FIELDS, NAME_FIELDS
+from dealgraph.ingest.columns.unread_outcomes import refuse_unread_outcomes
 from dealgraph.ingest.files.delimited import DELIMITERS, RawRow, RowSpan
 from dealgraph.ingest.files.unparsed_rows import BLANK_TEXT, UnparsedRows
 from dealgraph.ingest.values import dates
@@ -32,6 +33,7 @@ def extract_fields(match: HeaderMatch) -> Iterator[UnparsedRows]:
     rows_held = 0
     with progress.step("Rows read") as advance:
         while taken := _take_news_rows(rows) if is_news else list(islice(rows, ROWS_AT_ONCE)):
+            refuse_unread_outcomes(match, taken)
             frames.append(_to_frame(match, taken))
             advance(len(taken))
             rows_held += len(taken)

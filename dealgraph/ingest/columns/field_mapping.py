@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from dealgraph.errors import InputError
-from dealgraph.ingest.columns.column_values import stated_values, tell_of_failed_deals, values_fit
-from dealgraph.ingest.columns.header_meaning import NO_UNIT, OTHER, HeaderMeaning, header_key, read_header
+from dealgraph.ingest.columns.column_values import stated_values, values_fit
+from dealgraph.ingest.columns.header_meaning import NO_UNIT, HeaderMeaning, header_key, read_header
 from dealgraph.ingest.columns.layout import Layout
 from dealgraph.ingest.columns.table_kinds import FIELDS, MONEY_FIELDS, PARTIES
 from dealgraph.ingest.values import units
@@ -118,6 +118,11 @@ def names_a_field(header: str) -> bool:
     return not meaning.unknown_words and any(_ranks(kind, meaning.meanings, meaning.meanings) for kind in FIELDS)
 
 
+def means_no_column(name: str, chosen_header: str) -> bool:
+    """Return whether the user says, as with `--column status=`, that no column holds the status or the type."""
+    return name in ("status", "type") and not chosen_header.strip()
+
+
 def map_fields(row: HeaderRow, layout: Layout, chosen_headers: Mapping[str, str], *, has_buyer: bool) -> FieldMap:
     """Return the columns of each field that has any. With `has_buyer`, the user has named the buyer of all deals."""
     mapper = _Mapper(row, layout)
@@ -161,7 +166,11 @@ class _Mapper:
 
     def take_chosen(self, chosen_headers: Mapping[str, str]) -> None:
         for name, header in chosen_headers.items():
-            if name in FIELDS.get(self._layout.kind, ()) and (indexes := self._row.find(header)):
+            if name not in FIELDS.get(self._layout.kind, ()):
+                continue
+            if means_no_column(name, header):
+                self._set(name, [])
+            elif indexes := self._row.find(header):
                 self._set(name, indexes)
 
     def take_listed(self) -> None:
@@ -185,7 +194,6 @@ class _Mapper:
         if self._layout.kind == "deals":
             self._drop_ids_of_other_parents()
             self._merge_stakes()
-            self._doubt_unread_statuses()
         self._join_date_parts()
         self._drop_currency_of_no_amount()
 
@@ -217,9 +225,10 @@ class _Mapper:
         # The date of a deal falls back on its completion, so those two fields may share a column.
         shared = {column.index for column in self._columns.get("date", [])} if name == "completed" else set()
         taken = self.fields.used_indexes - shared
+        unknown_words_allowed = 1 if name.endswith(_DESCRIPTIVE) else 0
         for candidate in (candidate for candidate in candidates if candidate.position not in taken):
             header, values = self._row.cells[candidate.position], self._row.values(candidate.position)
-            is_sure = candidate.unknown_words <= name.endswith(_DESCRIPTIVE)
+            is_sure = candidate.unknown_words <= unknown_words_allowed
             if candidate.has_other_name and not values_fit(name, values):
                 if is_sure:
                     self.fields.doubts.append(Doubt(name, header, values[0]))
@@ -309,14 +318,6 @@ class _Mapper:
         if "target" in target_meanings:
             return "acquiree" in target_meanings
         return any(meaning.meanings & {"acquired", "acquisition"} for meaning in self._row.meanings)
-
-    def _doubt_unread_statuses(self) -> None:
-        """Without a column for the status, doubt any column that calls some deals withdrawn or rumoured."""
-        if "status" not in self._columns:
-            unread = (index for index in range(len(self._meanings)) if index not in self.fields.used_indexes)
-            for index in (index for index in unread if OTHER not in self._meanings[index].meanings):
-                if tell_of_failed_deals(self._row.values(index)):
-                    self.fields.doubts.append(Doubt("status", self._row.cells[index]))
 
     def _infer_company(self) -> None:
         """In a table with one party, give that party the headers that name none, such as `Ticker`."""

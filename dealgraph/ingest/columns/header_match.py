@@ -25,6 +25,7 @@ class HeaderMatch:
     fields: FieldMap
     constants: Mapping[str, str] = field(default_factory=dict)  # The user gave these fields one value for all rows.
     notes: tuple[str, ...] = ()
+    unit_option: str = ""  # The user gave this with --unit.
 
     @property
     def header(self) -> list[str]:

@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 from dealgraph.errors import InputError, UnknownLayoutError
 from dealgraph.ingest import limits
 from dealgraph.ingest.columns import advice, kind_evidence, table_units
-from dealgraph.ingest.columns.field_mapping import HeaderRow, check_repeated_headers, map_fields
+from dealgraph.ingest.columns.field_mapping import HeaderRow, check_repeated_headers, map_fields, means_no_column
 from dealgraph.ingest.columns.header_match import HeaderMatch, giving_headers_to_errors
 from dealgraph.ingest.columns.header_meaning import header_key, read_header
 from dealgraph.ingest.columns.layout import PLAIN, Layout
@@ -147,8 +147,8 @@ class HeaderMatcher:
         return has_chosen_fields, match.layout.kind != "companies", len(match.main_fields)
 
     def _check_headers(self, match: HeaderMatch) -> None:
-        for header in self.chosen_headers.values():
-            if not match.row.find(header):
+        for field, header in self.chosen_headers.items():
+            if not means_no_column(field, header) and not match.row.find(header):
                 raise InputError(f"it has no column {header!r}. Its columns are: {advice.list_headers(match.header)}.")
 
     def _check_options(self, match: HeaderMatch) -> None:

@@ -10,16 +10,19 @@ from statistics import median
 
 import polars as pl
 
+from dealgraph.errors import InputError
 from dealgraph.ingest.columns.field_mapping import Column, HeaderRow
-from dealgraph.ingest.columns.header_match import HeaderMatch, one_line
-from dealgraph.ingest.columns.header_meaning import read_header
+from dealgraph.ingest.columns.header_match import HeaderMatch, giving_headers_to_errors, one_line
+from dealgraph.ingest.columns.header_meaning import header_key, read_header
 from dealgraph.ingest.columns.table_kinds import MONEY_FIELDS
 from dealgraph.ingest.ledger.table_schemas import LedgerTables
-from dealgraph.ingest.values import units
+from dealgraph.ingest.values import numbers, units
 from dealgraph.ingest.values.units import Unit
 
-# The main amount of each kind of table is implausible in whole units if its median is below this.
-_LEAST_MEDIANS = {"deals": ("price", 100_000), "funding": ("amount", 10_000), "financials": ("revenue", 100_000)}
+# An amount is implausible in whole units if its median is below this. A company's size has the higher bound.
+_LEAST_MEDIANS = dict.fromkeys(MONEY_FIELDS, 10_000) | dict.fromkeys(
+    ("price", "enterprise_value", "revenue", "target_revenue", "market_cap"), 100_000
+)
 _GREATEST_MEDIAN_IN_MILLIONS = 1e6
 _NAMING = ("name", "full", "company", "acquirer", "target", "acquired", "acquiree", "investor")
 
@@ -54,7 +57,7 @@ def with_units(match: HeaderMatch, titles: Sequence[str], option: str | None) ->
         note = "The lines above the header name several units, so none of them is applied. --unit can set one."
         match = replace(match, notes=(*match.notes, note))
     if option:
-        return _apply(match, units.parse_unit(option) or Unit(), "as --unit says")
+        return _apply(replace(match, unit_option=option), units.parse_unit(option) or Unit(), "as --unit says")
     if match.layout.unit and not any(_is_in_whole_units(match, column) for column in amounts):
         reason = f"as is usual for {match.layout.name}. If that is wrong, set --unit"
         return _apply(match, units.parse_unit(match.layout.unit) or Unit(), reason)
@@ -114,16 +117,42 @@ def _in_words(unit: Unit) -> str:
 
 
 def small_amount_notes(match: HeaderMatch, rows: LedgerTables) -> list[str]:
-    """Return a note if the amounts have no stated scale and are implausibly small without one."""
-    name, least = _LEAST_MEDIANS.get(match.layout.kind, ("", 0))
-    columns = match.columns.get(name)
-    if not columns or any(column.unit.scale != 1 for column in columns):
-        return []
-    middle = rows[match.layout.kind].select(pl.col(name).filter(pl.col(name) > 0).median()).item()
-    if middle is None or middle >= least:
-        return []
-    header = one_line(match.header[columns[0].index])
-    return [
-        f"{header} states no scale and is read in whole units, but its median is only {middle:,.10g}. If it is in "
-        'thousands or millions, load the file again with an option such as --unit "USD m".'
-    ]
+    """Refuse amounts that state no scale and are implausibly small without one.
+
+    Under a template's own header, which means whole units, they are let through with a note.
+    """
+    notes = []
+    for name in (name for name in MONEY_FIELDS if match.columns.get(name)):
+        sizes = rows[match.layout.kind][name].abs()
+        sizes = sizes.filter(~sizes.is_in([0.0, 1.0]))  # A token price of 1 says nothing about the scale.
+        middle = sizes.to_frame().median().item()
+        if middle is None or middle >= _LEAST_MEDIANS[name] or _has_known_scale(match, name):
+            continue
+        header = one_line(match.header[match.columns[name][0].index])
+        problem = (
+            f"the column {header!r} states no scale, and its median of {middle:,.10g} is very small for whole units. "
+            f'Add --unit millions, --unit thousands or --unit "whole units". '
+            f"Or put that in the header, as in '{header} (millions)'."
+        )
+        if header != name:
+            with giving_headers_to_errors(match.header):
+                raise InputError(problem)
+        notes.append(f"Amounts are read in whole units, but {problem}")
+    return notes[:1]
+
+
+def _has_known_scale(match: HeaderMatch, name: str) -> bool:
+    """Return whether the vendor, the user, a header, the currency column or the cells settle a field's scale."""
+    if name in match.layout.columns and not match.layout.unit:  # This vendor's own column is in whole units.
+        return True
+    columns = match.columns[name]
+    indexes = [column.index for column in columns]
+    statements = [match.unit_option, *(match.header[i] + match.row.unit_cells.get(i, "") for i in indexes)]
+    if any(column.unit.scale != 1 for column in columns) or any("wholeunits" in header_key(s) for s in statements):
+        return True
+    currencies = (value for column in match.columns.get("currency", []) for value in match.row.values(column.index))
+    if any((units.parse_unit(currency) or Unit()).scale != 1 for currency in currencies):
+        return True
+    first_cells = pl.Series([value for index in indexes for value in match.row.values(index)], dtype=pl.String)
+    amounts = numbers.parse(first_cells, ".").drop_nulls("value")
+    return not amounts.is_empty() and amounts["scaled"].all()

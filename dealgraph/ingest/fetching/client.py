@@ -7,15 +7,16 @@ import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from dealgraph.errors import InputError
 from dealgraph.formatting import counted
 from dealgraph.ingest import limits
-from dealgraph.ingest.files.downloads import Download, StatusError, Transfer, TransferError, url_without_secrets
+from dealgraph.ingest.fetching.downloads import Download, StatusError, Transfer, TransferError
 from dealgraph.ingest.files.input_files import refuse_oversized
+from dealgraph.ingest.files.urls import stored_location, url_without_secrets
 from dealgraph.ingest.word_list_loader import load_word_lists
 from dealgraph.runtime import progress
 from dealgraph.workspace.atomic_files import read_json_or_default, write_json
@@ -52,7 +53,7 @@ SERVICES = [Service(**entry) for entry in load_word_lists(__package__, "services
 class RemoteSource:
     """A remote source is a URL, with the way to get its file."""
 
-    url: str
+    url: str  # This is the form that the ledger stores. Only `download` knows any password or query.
     # It takes a folder and the validators of the last download. It returns None if nothing has changed since.
     download: Callable[[Path, Mapping[str, str]], Download | None]
     may_be_story: bool = True  # Otherwise a web page in its place is an error.
@@ -83,7 +84,7 @@ class Client:
 
     def source(self, url: str, *, may_be_story: bool = True) -> RemoteSource:
         """Return the source whose file is at `url`."""
-        return RemoteSource(url, lambda folder, validators: self.download(url, folder, validators), may_be_story)
+        return RemoteSource(stored_location(url), partial(self.download, url), may_be_story)
 
     def read(self, url: str, folder: Path, accept: str, is_final: Callable[[StatusError], bool] | None = None) -> bytes:
         """Return the content at `url`, which passes through `folder`."""

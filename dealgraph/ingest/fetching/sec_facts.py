@@ -9,7 +9,7 @@ from typing import NamedTuple
 from dealgraph.errors import InputError
 from dealgraph.formatting import counted
 from dealgraph.ingest.fetching.client import Client
-from dealgraph.ingest.files.downloads import Download, StatusError
+from dealgraph.ingest.fetching.downloads import Download, StatusError
 from dealgraph.ingest.files.json_tables import parse_json
 from dealgraph.ingest.formats import sec
 from dealgraph.runtime import progress

@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 
 from dealgraph.errors import InputError
 from dealgraph.ingest.fetching.client import Client
-from dealgraph.ingest.files.downloads import Download, StatusError
+from dealgraph.ingest.fetching.downloads import Download, StatusError
 from dealgraph.ingest.files.json_tables import parse_json
 from dealgraph.runtime import progress
 

@@ -1,1 +1,1 @@
-"""This package opens files, archives and downloads, and splits tables into cells, whatever they hold."""
+"""This package opens files and archives, and splits tables into cells, whatever they hold."""

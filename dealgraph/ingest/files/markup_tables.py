@@ -6,11 +6,12 @@ from functools import partial
 
 from lxml import etree
 
-from dealgraph.errors import InputError, UnknownLayoutError
+from dealgraph.errors import UnknownLayoutError
 from dealgraph.ingest import limits
 from dealgraph.ingest.files.cell_text import as_percentage, as_text
 from dealgraph.ingest.files.delimited import RawRows, RowReaders, RowSpan
-from dealgraph.ingest.files.input_files import InputFile, refuse_xml_entities, text_start
+from dealgraph.ingest.files.input_files import InputFile, text_start
+from dealgraph.ingest.files.xml_parsing import parse_xml
 
 _MARKUP_START = re.compile(rb"(?i)<(\?xml|!doctype|!--|html|head|meta|style|body|div|table|workbook)|MIME-Version:")
 _SPREADSHEET = "{urn:schemas-microsoft-com:office:spreadsheet}"
@@ -65,12 +66,7 @@ def _html_rows(table: etree._Element) -> RawRows:
 
 
 def _find_xml_sheets(file: InputFile) -> RowReaders:
-    content = file.read_bytes()
-    refuse_xml_entities(content)
-    try:
-        root = etree.fromstring(content.lstrip(), etree.XMLParser(resolve_entities=False))
-    except etree.XMLSyntaxError as error:
-        raise InputError(f"the XML is damaged ({error}).") from error
+    root = parse_xml(file.read_bytes())
     percent_styles = {
         style.get(f"{_SPREADSHEET}ID")
         for style in root.iter("{*}Style")

@@ -9,6 +9,7 @@ from lxml import etree
 from dealgraph.errors import InputError
 from dealgraph.ingest import limits
 from dealgraph.ingest.files.cell_text import as_percentage
+from dealgraph.ingest.files.xml_parsing import safe_parser
 
 CellTexts = dict[int, dict[int, str]]  # This gives a text by row number, and then by column index.
 
@@ -73,7 +74,7 @@ def _column_index(letters: bytes) -> int:
 
 
 def _parse(archive: zipfile.ZipFile, path: str) -> etree._Element:
-    return etree.fromstring(archive.read(path), etree.XMLParser(resolve_entities=False))
+    return etree.fromstring(archive.read(path), safe_parser())
 
 
 def _sheet_path(archive: zipfile.ZipFile, name: str) -> str:

@@ -4,6 +4,7 @@ import polars as pl
 
 from dealgraph.ingest.columns.table_kinds import STAKE_FIELDS
 from dealgraph.ingest.formats.vendor_layout import load_layouts
+from dealgraph.ingest.rows.deal_outcomes import keep_unknown_statuses
 from dealgraph.ingest.rows.staging_table import StagingTable, quoted
 
 _ROLES = ("acquirer", "target")
@@ -12,6 +13,7 @@ _ROLES = ("acquirer", "target")
 def adapt_zephyr(table: StagingTable) -> None:
     """Fill in the further rows of a deal with several buyers or targets, which leave the other columns blank."""
     text = table.text
+    keep_unknown_statuses(table)
     table.set(date=pl.coalesce(text("date"), text("completed"), text("rumoured")), deal=text("deal").forward_fill())
     # Where it has no figure, Zephyr writes `Unknown majority`, `Unknown minority` or `Unknown %`.
     for field in filter(table.has, STAKE_FIELDS):

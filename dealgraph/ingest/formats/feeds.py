@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
 from dealgraph.ingest.columns.layout import Layout
-from dealgraph.ingest.files.downloads import is_url
 from dealgraph.ingest.files.input_files import InputFile, refuse_xml_entities
 from dealgraph.ingest.files.unparsed_rows import UnparsedRows
+from dealgraph.ingest.files.urls import is_url, stored_location
 
 LAYOUT = Layout("RSS or Atom", "news", growing=True)
 _FIELDS = ("id", "date", "title", "body", "url", "publisher")
@@ -46,6 +46,7 @@ def read(file: InputFile, undated: str | None = None) -> Iterator[UnparsedRows]:
     refuse_xml_entities(content)
     # Given bytes or text, it would open them as a path. Its sanitiser would drop `<ARV.N>`, and no markup is kept.
     feed = feedparser.parse(io.BytesIO(content), sanitize_html=False, resolve_relative_uris=False)
+    publisher = stored_location(feed.feed.get("link") or "")  # A feed may give its own URL, with the reader's key.
     rows = []
     for row, entry in enumerate(map(dict, feed.entries), 1):
         # feedparser's own reading makes 1 January of `2016/6/29`, and March of `31 Feb`.
@@ -53,6 +54,6 @@ def read(file: InputFile, undated: str | None = None) -> Iterator[UnparsedRows]:
         day = _day_in_utc(timestamp) if timestamp else undated
         body = entry["content"][0]["value"] if entry.get("content") else entry.get("summary")
         url = entry.get("link") if is_url(entry.get("link")) else None  # The link may be a bare id.
-        values = (entry.get("id"), day, entry.get("title"), body, url, feed.feed.get("link"))
+        values = (entry.get("id"), day, entry.get("title"), body, url, publisher)
         rows.append({"row": row} | {field: value or None for field, value in zip(_FIELDS, values, strict=True)})
     yield UnparsedRows.from_rows(rows, _FIELDS)

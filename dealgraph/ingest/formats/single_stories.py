@@ -10,8 +10,9 @@ from lxml import etree
 from dealgraph.errors import InputError
 from dealgraph.ingest import limits
 from dealgraph.ingest.columns.layout import Layout
-from dealgraph.ingest.files.input_files import InputFile, refuse_xml_entities, starts_with
+from dealgraph.ingest.files.input_files import InputFile, starts_with
 from dealgraph.ingest.files.unparsed_rows import UnparsedRows
+from dealgraph.ingest.files.xml_parsing import parse_xml
 from dealgraph.ingest.formats import json_stories, web_page_dates
 from dealgraph.ingest.formats.story_days import DAY, find_day
 from dealgraph.ingest.read_options import ReadOptions
@@ -164,11 +165,7 @@ def _find_story_element(root: etree._Element) -> etree._Element:
 
 
 def _parse_nitf(content: bytes) -> StoryRow:
-    refuse_xml_entities(content)
-    try:
-        root = etree.fromstring(content.lstrip(), etree.XMLParser(resolve_entities=False, remove_comments=True))
-    except etree.XMLSyntaxError as error:
-        raise InputError(f"the XML is damaged ({error}).") from error
+    root = parse_xml(content)
     for element in root.iter(etree.Element):
         element.tag = etree.QName(element).localname
     # The New York Times repeats the lead in blocks of its own.

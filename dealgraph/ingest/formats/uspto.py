@@ -14,6 +14,7 @@ from dealgraph.ingest import limits
 from dealgraph.ingest.columns.layout import Layout
 from dealgraph.ingest.files.input_files import InputFile, starts_with
 from dealgraph.ingest.files.unparsed_rows import UnparsedRows
+from dealgraph.ingest.files.xml_parsing import safe_parser
 from dealgraph.ingest.identity import names
 
 LAYOUT = Layout("USPTO XML", "patents")
@@ -60,7 +61,7 @@ def _parse_front_page(page: bytes) -> dict[str, str | None]:
     if len(page) > limits.ROW_CHARACTERS:
         return {"problem": f"the front page is longer than the limit of {limits.ROW_CHARACTERS:,} characters"}
     try:
-        root = etree.fromstring(page, etree.XMLParser(resolve_entities=False, no_network=True))
+        root = etree.fromstring(page, safe_parser())
     except etree.XMLSyntaxError as error:
         return {"problem": f"the XML is damaged, or uses an entity, which is never expanded ({error})"}
     title = root.find("invention-title")

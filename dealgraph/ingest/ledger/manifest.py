@@ -14,6 +14,7 @@ from typing import Any
 import polars as pl
 
 from dealgraph.errors import DamageError
+from dealgraph.ingest.files.urls import stored_location
 from dealgraph.ingest.ledger.party_keys import SEPARATOR
 from dealgraph.ingest.ledger.row_ranges import Scans, parse_ranges, select_rows
 from dealgraph.ingest.ledger.table_schemas import ORIGIN, SCHEMAS, LedgerTables, map_keys
@@ -28,7 +29,7 @@ DERIVATION_VERSION = 9
 # Raise it when the same text gives other spans or reports than before, so that stored stories are tagged again.
 TAGGER_VERSION = 2
 # Raise it when the same file gives other rows than before, so that a file that is given again is read again.
-READER_VERSION = 2
+READER_VERSION = 3
 _STORY_FILE_ORIGIN = pl.format("{}/{}:1", "source", "file")
 _RELATIVE_PREFIX = "./"  # starts a stored path that lies within the workspace, and so moves with it
 
@@ -41,7 +42,7 @@ class Source:
     """
 
     name: str
-    path: str
+    path: str  # a path, or a URL as `stored_location` gives it
     part: str  # the member of an archive, the sheet of a workbook, or both
     kind: str
     layout: str
@@ -53,7 +54,8 @@ class Source:
     first: str | None = None  # the dates of the first and last facts that count, those of earlier versions included
     last: str | None = None
     copies: list[str] = field(default_factory=list)  # other paths from which the same content was loaded
-    tagging: int = 0  # for news: the `TAGGER_VERSION` that its spans date from
+    # For news, this is the `TAGGER_VERSION` of its spans. It is negative if spaCy stood in for the wanted model.
+    tagging: int = 0
     default_checksum: str | None = None  # of the content alone, which stays the same however that is read
     version: int = 1
     id_scope: str | None = None  # versions with the same scope mean the same by an id; the default is the name
@@ -66,6 +68,16 @@ class Source:
     @property
     def is_current(self) -> bool:
         return self.kept is None
+
+    @property
+    def has_stand_in_tags(self) -> bool:
+        """Return whether spaCy's recogniser judged the names in its stories, for want of the chosen model."""
+        return self.tagging < 0
+
+    @property
+    def has_outdated_tags(self) -> bool:
+        """Return whether it is news that has no spans, or spans found by older rules."""
+        return self.kind == "news" and abs(self.tagging) < TAGGER_VERSION
 
     @property
     def name_when_current(self) -> str:
@@ -121,6 +133,7 @@ class Ledger:
     workspace: Workspace
     sources: Sequence[Source]
     judgements: Sequence[Judgement]
+    has_stored_secrets: bool = False  # Earlier versions of dealgraph wrote a URL's password and query to the manifest.
 
     @classmethod
     def open(cls, workspace: Workspace) -> "Ledger":
@@ -132,7 +145,13 @@ class Ledger:
     def from_manifest(cls, workspace: Workspace, manifest: Mapping[str, Any]) -> "Ledger":
         """Return the ledger that a stored manifest describes."""
         sources = [_source_from_json(stored, workspace.home) for stored in manifest["sources"]]
-        return cls(workspace, sources, [Judgement(**stored) for stored in manifest["judgements"]])
+        judgements = [Judgement(**stored) for stored in manifest["judgements"]]
+        has_secrets = any(stored_location(path) != path for stored in manifest["sources"] for path in _paths(stored))
+        return cls(workspace, sources, judgements, has_secrets)
+
+    def erase_stored_secrets(self) -> "Ledger":
+        """Write the manifest again if it holds a URL's password or query. Call it under the write lock."""
+        return self.commit(has_stored_secrets=False) if self.has_stored_secrets else self
 
     def _write_manifest(self) -> None:
         by_name = sorted(self.sources, key=lambda source: source.name)
@@ -158,6 +177,7 @@ class Ledger:
 
     def sources_at(self, location: str) -> list[Source]:
         """Return the sources last loaded from this path or URL, or whose file has moved there."""
+        location = stored_location(location)
         sources = [source for source in self.sources if source.path == location]
         sources = sources or [s for s in self.sources if location in s.copies and not Path(s.path).exists()]
         folder = Path(location) if Path(location).is_dir() else Path(location).parent
@@ -193,12 +213,12 @@ class Ledger:
     @property
     def untagged_versions(self) -> list[Source]:
         """Return the versions of news that have no spans, or spans found by older rules."""
-        return [version for version in self.versions if version.kind == "news" and version.tagging < TAGGER_VERSION]
+        return [version for version in self.versions if version.has_outdated_tags]
 
-    @property
-    def tagged_folders(self) -> list[Path]:
-        """Return the folders whose spans can be used again."""
-        tagged = (version for version in self.versions if version.tagging == TAGGER_VERSION)
+    def folders_with_tags_for(self, new: Source) -> list[Path]:
+        """Return the folders whose spans a new version may copy, the best first. A stand-in's serve only a stand-in."""
+        tagged = [version for version in self.versions if version.tagging in (abs(new.tagging), new.tagging)]
+        tagged.sort(key=lambda version: version.has_stand_in_tags)
         return [self.version_folder(version) for version in tagged if self.is_intact(version, "tags.parquet")]
 
     @property
@@ -305,26 +325,26 @@ class Ledger:
     def _read_table(self, sources: Sequence[Source], table: str) -> pl.DataFrame:
         """Read one table. All current versions are read in one scan, since there may be thousands."""
         # An earlier version is told apart by its name, because it may share its file with another source.
-        scans = [SCHEMAS[table].to_frame().lazy().with_columns(place=pl.lit(""))]
-        places = []
+        scans = [SCHEMAS[table].to_frame().lazy().with_columns(scan_id=pl.lit(""))]
+        labels = []
         for source in sources:
             for version in source.earlier:
                 if table in version.tables and version.kept:
-                    scans.append(self._counted_rows(version)[table].with_columns(place=pl.lit(version.name)))
-                    places.append((version.name, version.name, source.name, version.scope))
+                    scans.append(self._counted_rows(version)[table].with_columns(scan_id=pl.lit(version.name)))
+                    labels.append((version.name, version.name, source.name, version.scope))
         current = [(self._table_file(s, table), s.name, s.name, s.scope) for s in sources if table in s.tables]
         if current:
-            scans.append(_scan_files(sorted({path for path, *_ in current}), table, path_column="place"))
+            scans.append(_scan_files(sorted({path for path, *_ in current}), table, path_column="scan_id"))
         names = pl.LazyFrame(
-            [*places, *current], dict.fromkeys(("place", "source", "series", "scope"), pl.String), orient="row"
+            [*labels, *current], dict.fromkeys(("scan_id", "source", "series", "scope"), pl.String), orient="row"
         )
         rows = (
             pl.concat(scans)
-            .join(names, on="place", maintain_order="left")
+            .join(names, on="scan_id", maintain_order="left")
             .with_columns(_scoped_columns(table, pl.col("scope")))
         )
         origin = pl.coalesce(_STORY_FILE_ORIGIN, ORIGIN) if table == "articles" else ORIGIN
-        return rows.drop("place", "scope").with_columns(origin=origin).sort("source", maintain_order=True).collect()
+        return rows.drop("scan_id", "scope").with_columns(origin=origin).sort("source", maintain_order=True).collect()
 
 
 def _folder_name(version: Source) -> str:
@@ -360,8 +380,13 @@ def _scoped_columns(table: str, scope: pl.Expr) -> list[pl.Expr]:
     return columns
 
 
+def _paths(stored: Mapping[str, Any]) -> list[str]:
+    """Return the path of a source in the manifest, and then those of its copies."""
+    return [stored["path"], *stored.get("copies", [])]
+
+
 def _source_from_json(stored: Mapping[str, Any], home: Path) -> Source:
-    paths = [stored["path"], *stored.get("copies", [])]
+    paths = map(stored_location, _paths(stored))
     path, *copies = (str(home / path) if path.startswith(_RELATIVE_PREFIX) else path for path in paths)
     earlier = [_source_from_json(version, home) for version in stored.get("earlier", [])]
     return Source(**{**stored, "path": path, "copies": copies, "earlier": earlier})

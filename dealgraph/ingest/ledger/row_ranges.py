@@ -1,4 +1,4 @@
-"""Write a set of row numbers as ranges, read them back, and select those rows from a stored file."""
+"""This module writes row numbers as ranges, reads them back, and selects those rows from a stored file."""
 
 from collections.abc import Mapping
 

@@ -16,12 +16,12 @@ def read_origin(ledger: Ledger, origin: str) -> list[Row]:
 
     Other words may come first, as in a citation. Of the sources that they name, the one that ends last is meant.
     """
-    place, _, number = origin.rpartition(":")
-    versions = [version for version in ledger.versions if f" {version.name}/" in f" {place}/"]
+    cited, _, number = origin.rpartition(":")
+    versions = [version for version in ledger.versions if f" {version.name}/" in f" {cited}/"]
     if not (versions and number.isdecimal() and len(number) < 12):
         raise InputError(f"{origin!r} names no row of a loaded source.")
-    version = min(versions, key=lambda version: (len(place.rpartition(version.name)[2]), -len(version.name)))
-    story_file = place.rpartition(version.name)[2].removeprefix("/")
+    version = min(versions, key=lambda version: (len(cited.rpartition(version.name)[2]), -len(version.name)))
+    story_file = cited.rpartition(version.name)[2].removeprefix("/")
     is_cited = pl.col("file") == story_file if story_file else pl.col("row") == int(number)
     rows: list[Row] = []
     # The parties come last. They are shown where the row describes them, and not where it only names them.

@@ -52,7 +52,7 @@ def recover_stories(ledger: Ledger, old: Source, parsed: ParsedTable) -> ParsedT
     # The texts or the tags tell which stories it had. Some may since have dropped out of the feed or the folder.
     intact_file = next((name for name in ("tags.parquet", "texts.parquet") if ledger.is_intact(old, name)), None)
     if intact_file:
-        digests = pl.read_parquet(ledger.version_folder(old) / intact_file, columns=["digest"], glob=False)["digest"]
+        digests = story_store.stored_digests(ledger.version_folder(old) / intact_file)
         has_them_all = digests.is_in(parsed.rows["articles"]["digest"].implode()).all()
     else:
         has_them_all = checksum(old.path, parsed) == old.checksum

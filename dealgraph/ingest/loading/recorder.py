@@ -1,4 +1,4 @@
-"""Record what was read in the ledger, one source at a time. A location is a path or a URL."""
+"""This module records parsed rows in the ledger. A location is a path, or a URL as `stored_location` gives it."""
 
 import time
 from collections.abc import Callable
@@ -7,20 +7,18 @@ from datetime import UTC, datetime
 from itertools import chain, count
 from pathlib import Path
 
-import polars as pl
-
 from dealgraph.errors import InputError, UnknownLayoutError
 from dealgraph.formatting import counted
 from dealgraph.ingest.columns.header_match import giving_headers_to_errors
-from dealgraph.ingest.files.downloads import is_url, url_without_secrets
+from dealgraph.ingest.files.urls import is_url, url_without_secrets
 from dealgraph.ingest.formats import single_stories
-from dealgraph.ingest.ledger.manifest import READER_VERSION, TAGGER_VERSION, Ledger, Source
+from dealgraph.ingest.ledger.manifest import READER_VERSION, Ledger, Source
 from dealgraph.ingest.ledger.row_ranges import Scans
 from dealgraph.ingest.loading import growing_sources, source_versions
 from dealgraph.ingest.loading.source_versions import SourceChange
 from dealgraph.ingest.read_options import ReadOptions
 from dealgraph.ingest.reader import ParsedTable
-from dealgraph.ingest.text import name_model, retagging, spacy_model, story_store
+from dealgraph.ingest.text import name_model, retagging, story_store
 from dealgraph.workspace.atomic_files import fingerprint
 from dealgraph.workspace.checksums import DamagedFile
 
@@ -89,7 +87,7 @@ class Recorder:
 
     def __post_init__(self) -> None:
         if not self.dry_run:
-            self.ledger = retagging.retag_stories(self.ledger)
+            self.ledger = retagging.retag_stories(self.ledger.erase_stored_secrets())
         self._began_damaged = bool(self.ledger.damage())  # a ledger that began intact is not checked for each source
         self._committed = self.ledger
         self._committed_at = time.monotonic()
@@ -104,7 +102,9 @@ class Recorder:
         """Store all changes so far in one manifest."""
         if self.ledger is not self._committed:
             self.ledger.store([*self._committed.versions, *self._written])
-        self._committed, self._committed_at, self._written = self.ledger, time.monotonic(), []
+        self._committed = self.ledger
+        self._committed_at = time.monotonic()
+        self._written = []
 
     def _set_sources(self, sources: list[Source]) -> None:
         self.ledger = replace(self.ledger, sources=sources)
@@ -116,7 +116,7 @@ class Recorder:
     ) -> LoadResult:
         """Store what has changed at a location. Only a growing source may come with no `table`."""
         ledger = self.ledger
-        if self._began_damaged and self.dry_run:  # there is nothing sound to compare the file with
+        if self._began_damaged and self.dry_run:  # there are no intact rows to compare the file with
             ledger = replace(ledger, sources=[])
         growing = ledger.latest_source(location, part, layout=parsed.layout.name) if parsed.layout.growing else None
         if growing and not self.dry_run and ledger.damaged_files(growing):
@@ -160,7 +160,7 @@ class Recorder:
         new = _new_source(self.ledger, old.name, old.path, old.part, parsed, table)
         is_known = any(version.checksum == new.checksum for version in self.ledger.versions)
         if not is_known and _has_same_rows(self.ledger, old, parsed):
-            same = replace(old, checksum=new.checksum, layout=new.layout, tagging=new.tagging)
+            same = replace(old, checksum=new.checksum, layout=new.layout)
             return self._save(self.ledger, SourceChange(old, same, []), parsed, "unchanged")
         # Storage format 1 has no default checksum, which is what shows two versions to be readings of one file.
         marked = replace(old, default_checksum=new.default_checksum)
@@ -180,7 +180,7 @@ class Recorder:
                     new = replace(_new_source(self.ledger, old.name, old.path, "", others, None), tables=["articles"])
                     change = source_versions.add_version(self.ledger, old, new, _scans(others), remove_missing=True)
                     self._save(self.ledger, change, others, "replaced")
-                    undo = f'`dealgraph restore "{old.name}"` undoes that.'
+                    undo = source_versions.undo_advice(old)
                     return [f"It was loaded before as one story of {old.name}, which is removed. {undo}"]
         return []
 
@@ -192,15 +192,13 @@ class Recorder:
                 f'rows. Run `dealgraph forget "{version.name}"`, and load it again.'
             )
         repaired = replace(version, read=parsed.rows_read, rejected=parsed.rejects.height, tables=list(_scans(parsed)))
-        repaired = replace(repaired, tagging=TAGGER_VERSION if version.kind == "news" else 0)
+        repaired = _with_tagging(repaired)
         self._write_files(repaired, growing_sources.with_stored_texts(self.ledger, version, parsed))
         self._set_sources(self.ledger.with_versions({version.name: repaired}))
         notes = ["Its stored rows were damaged, and are written again."]
         if repaired.tagging:
-            stored = pl.read_parquet(
-                self.ledger.version_folder(repaired) / "texts.parquet", columns=["digest"], glob=False
-            )
-            if lost := parsed.rows["articles"]["digest"].drop_nulls().n_unique() - stored.height:
+            stored = story_store.stored_digests(self.ledger.version_folder(repaired) / "texts.parquet")
+            if lost := parsed.rows["articles"]["digest"].drop_nulls().n_unique() - len(stored):
                 notes.append(f"The text of {lost:,} of its stories is lost, since the original no longer has it.")
         return self.result(repaired, "repaired", notes)
 
@@ -209,8 +207,17 @@ class Recorder:
         rejects_file = (
             str(self.ledger.version_folder(source) / "rejects.csv") if source.rejected and not self.dry_run else None
         )
-        counts = (source.read, source.read - source.rejected, source.rejected)
-        return LoadResult(source.name, status, source.kind, source.layout, *counts, rejects_file, notes=notes)
+        return LoadResult(
+            source.name,
+            status,
+            source.kind,
+            source.layout,
+            read=source.read,
+            loaded=source.read - source.rejected,
+            rejected=source.rejected,
+            rejects_file=rejects_file,
+            notes=notes,
+        )
 
     def _record_growth(self, old: Source, location: str, parsed: ParsedTable) -> LoadResult:
         """Add the new stories of a feed or a folder. Only a story that has changed makes a new version."""
@@ -257,6 +264,7 @@ class Recorder:
         """Write a change to `ledger`, unless this is a dry run, and return its result with all notes."""
         notes = [*parsed.notes, *change.notes, *_copy_notes(ledger, change)]
         if not self.dry_run:
+            change = replace(change, new=_with_tagging(change.new))
             notes += self._write_files(change.new, parsed)
             self._set_sources(sources_after(ledger, change))
         if warnings := parsed.warnings.height:
@@ -269,20 +277,17 @@ class Recorder:
 
     def _write_files(self, version: Source, parsed: ParsedTable) -> list[str]:
         """Write a version's files, and return notes on its stories."""
-        if version.tagging:
-            spacy_model.require()
         reports = {"rejects": parsed.rejects, "warnings": parsed.warnings}
         self._written.append(version)
         with self.ledger.writing_version(version, parsed.rows, reports) as draft:
             if not version.tagging:
                 return []
             digests = parsed.rows["articles"]["digest"].drop_nulls()
-            new = story_store.write_stories(draft, digests, iter(parsed.texts), self.ledger.tagged_folders)
-        again = f" The other {len(digests) - new:,} have the text of a story read before." if new < len(digests) else ""
-        return [
-            f"Looked for companies in {counted(new, 'story', 'stories')}.{again}",
-            *(name_model.stand_in_notes() if new else []),
-        ]
+            new = retagging.write_tagged_stories(self.ledger, version, draft, digests, iter(parsed.texts))
+        note = f"Looked for companies in {counted(new, 'story', 'stories')}."
+        if new < len(digests):
+            note += f" The other {len(digests) - new:,} have the text of a story read before."
+        return [note, name_model.stand_in_note()] if new and version.has_stand_in_tags else [note]
 
 
 def sources_after(ledger: Ledger, change: SourceChange) -> list[Source]:
@@ -293,7 +298,7 @@ def sources_after(ledger: Ledger, change: SourceChange) -> list[Source]:
         for other in ledger.sources
         if other is not change.old
     ]
-    if change.old and (copies := _parting_copies(change)):
+    if change.old and (copies := _copies_of_old_version_only(change)):
         name = _unused_name(ledger, copies[0], change.old.part)
         copy = replace(change.old, name=name, path=copies[0], copies=copies[1:], version=1, id_scope=None, earlier=[])
         others.append(source_versions.with_date_span(ledger, copy))
@@ -327,21 +332,24 @@ def _new_source(
         read=parsed.rows_read,
         rejected=parsed.rejects.height,
         tables=list(rows),
-        tagging=TAGGER_VERSION if parsed.layout.kind == "news" else 0,
     )
     return source_versions.with_date_span(ledger, source, rows)
 
 
+def _with_tagging(version: Source) -> Source:
+    return retagging.with_current_tagging(version) if version.kind == "news" else version
+
+
 def _unused_name(ledger: Ledger, location: str, part: str) -> str:
     name = source_name(location, part)
-    rivals = [source for source in ledger.sources if source.earlier or source.id_scope or name in source.name]
-    used = {name for source in rivals for v in source.versions for name in (v.name, v.name_when_current, v.scope)}
+    may_clash = [source for source in ledger.sources if source.earlier or source.id_scope or name in source.name]
+    used = {name for source in may_clash for v in source.versions for name in (v.name, v.name_when_current, v.scope)}
     return next(free for free in chain([name], (f"{name} ({n})" for n in count(2))) if free not in used)
 
 
 def _copy_notes(ledger: Ledger, change: SourceChange) -> list[str]:
     """Say what becomes of the rows that a changed file had in common with a copy."""
-    if copies := _parting_copies(change):
+    if copies := _copies_of_old_version_only(change):
         return [f"The old rows also count as those of their copy, {copies[0]}, until you `forget` that."]
     original = next(
         (other for other in ledger.sources if other is not change.old and change.new.path in other.copies), None
@@ -349,7 +357,7 @@ def _copy_notes(ledger: Ledger, change: SourceChange) -> list[str]:
     return [f"It was a copy of {original.name}, whose rows stay as they are."] if original else []
 
 
-def _parting_copies(change: SourceChange) -> list[str]:
+def _copies_of_old_version_only(change: SourceChange) -> list[str]:
     """Return the files that are copies of the old version, and not of the new one."""
     copies = change.old.copies if change.old else []
     return [copy for copy in copies if copy not in (change.new.path, *change.new.copies) and Path(copy).exists()]

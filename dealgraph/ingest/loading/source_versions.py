@@ -1,4 +1,4 @@
-"""Decide what becomes of a source's rows when its file is loaded again with other content, and undo that.
+"""This module decides what becomes of a source's rows when its file is loaded with other content, and undoes that.
 
 Every version stays in the ledger whole. An earlier one lists the rows of its own that still count.
 """
@@ -16,7 +16,7 @@ from dealgraph.ingest.ledger import table_schemas
 from dealgraph.ingest.ledger.manifest import Ledger, Source, with_scoped_ids
 from dealgraph.ingest.ledger.row_ranges import Scans, format_ranges, parse_ranges
 from dealgraph.ingest.loading.corrected_rows import find_corrected_rows
-from dealgraph.ingest.loading.row_matching import RULES, FileVersionFacts, compare, ids_are_reused
+from dealgraph.ingest.loading.row_matching import FileVersionFacts, compare, ids_are_reused
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,10 @@ def add_version(
     comparable = [version for version in earlier if _same_layout(version, new)]
     before = _counted_facts(ledger, new.kind, comparable)
     differences = compare(before, stated, fields)
-    previous, lacking = (facts.filter(version=old.version) for facts in (before.facts, differences.missing))
     corrected: set[int] = set()
     if new.layout != sec.LAYOUT.name:  # A filing is never corrected, and a download may lack some companies.
-        corrected = find_corrected_rows(previous, stated.facts, lacking, differences.added, RULES[new.kind])
+        lacking = differences.missing.filter(version=old.version)
+        corrected = find_corrected_rows(new.kind, stated.facts, lacking, differences.added)
     unrepeated = pl.concat(facts.select("version", "row") for facts in (differences.missing, differences.fuller))
 
     revised = []
@@ -60,17 +60,17 @@ def add_version(
             removed = {by: _still_missing(ledger, version, ranges, stated) for by, ranges in removed.items()}
         # The same file, read with other options or by an older reader, was misread before.
         if remove_missing or (version.default_checksum or version.checksum) == new.default_checksum:
-            goes = kept.is_not_null()
+            is_removed = kept.is_not_null()
         else:
-            goes = kept.is_in(list(corrected) if version.version == old.version else [])
-        removed[str(number)] = format_ranges(kept.filter(goes))
+            is_removed = kept.is_in(list(corrected) if version.version == old.version else [])
+        removed[str(number)] = format_ranges(kept.filter(is_removed))
         removed = {by: ranges for by, ranges in removed.items() if ranges}
-        revised.append(replace(version, kept=format_ranges(kept.filter(~goes)), removed=removed))
+        revised.append(replace(version, kept=format_ranges(kept.filter(~is_removed)), removed=removed))
     new = replace(new, version=number, id_scope=scope, earlier=revised, kept=None, removed={})
 
     removed_rows = len(parse_ranges(*(version.removed.get(str(number)) for version in revised)))
     notes = _update_notes(new, differences.updated) + _removal_notes(new, removed_rows)
-    if kept_rows := _kept_rows(new):
+    if kept_rows := _count_earlier_rows(new):
         keeps = f"It keeps {counted(kept_rows, 'row')} loaded before, which it does not repeat."
         notes.append(f"{keeps} --replace drops such rows.")
     shares_facts = kept_rows < old.all_counted_rows or not differences.fuller.is_empty()
@@ -103,7 +103,7 @@ def remove_earlier_rows(ledger: Ledger, source: Source) -> tuple[Source, list[st
         gone = format_ranges(parse_ranges(version.kept, version.removed.get(number)))
         earlier.append(replace(version, kept="", removed=version.removed | {number: gone}) if gone else version)
     new = with_date_span(ledger, replace(source, earlier=earlier))
-    return new, _removal_notes(new, _kept_rows(source))
+    return new, _removal_notes(new, _count_earlier_rows(source))
 
 
 def restore_removed_rows(ledger: Ledger, source: Source) -> Source:
@@ -169,15 +169,22 @@ def _removal_notes(source: Source, count: int) -> list[str]:
         if ranges := version.removed.get(str(source.version)):
             numbers = shorten(ranges.replace(",", ", "), 60, placeholder=" ...")
             listed.append(f"{'row' if ranges.isdigit() else 'rows'} {numbers} of version {version.version}")
-    undo = f'`dealgraph restore "{source.name}"` undoes that.'
-    return [f"It removes {counted(count, 'row')} loaded before: {', '.join(listed)}. {undo}"] if count else []
+    if not count:
+        return []
+    return [f"It removes {counted(count, 'row')} loaded before: {', '.join(listed)}. {undo_advice(source)}"]
+
+
+def undo_advice(source: Source) -> str:
+    """Return the sentence that says how to bring a source's removed rows back."""
+    return f'`dealgraph restore "{source.name}"` undoes that.'
 
 
 def _same_layout(version: Source, other: Source) -> bool:
     return (version.kind, version.layout) == (other.kind, other.layout)
 
 
-def _kept_rows(source: Source) -> int:
+def _count_earlier_rows(source: Source) -> int:
+    """Return how many rows of the source's earlier versions still count."""
     return source.all_counted_rows - source.counted_rows
 
 

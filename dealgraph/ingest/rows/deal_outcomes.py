@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from dealgraph.errors import InputError
 from dealgraph.formatting import counted
 from dealgraph.frame_operations import map_distinct
 from dealgraph.ingest.columns.layout import Layout
@@ -13,17 +14,18 @@ from dealgraph.ingest.values.footnotes import without_footnotes
 
 _STAKES = ("stake", "stake_acquired", "stake_before", "sought")
 _FEWEST_WHOLE_STAKES = 3  # So many stakes of exactly 1 show that a spreadsheet has stored 100% as a fraction.
-_FEWEST_OTHER_TERMS = 4  # A column with so many terms, and no known one, holds something else than types of deals.
+_FEWEST_OTHER_TERMS = 4  # A column with so many terms, and no known one, may hold no types of deals at all.
 
 
 def set_outcomes(table: StagingTable, layout: Layout) -> None:
     """Set `stake` and `outcome` from the status, the type, the stakes, `is_unit` and the date of any withdrawal."""
+    keep_unknown_statuses(table)
     table.set(**{field: without_footnotes(table.text(field)) for field in ("status", "type")})
     _parse_stakes(table, layout)
     _parse_statuses(table)
     held_before = pl.coalesce("stake_before", (pl.col("stake") - pl.col("stake_acquired")).round(2))
     table.set(stake=_final_stake(), stake_before=held_before)
-    _ignore_other_kinds_of_type(table)
+    _refuse_column_of_unknown_types(table)
 
     by_type = pl.lit(map_distinct(table.frame["type"], deal_status.type_meaning, pl.String))
     by_stakes = (
@@ -43,6 +45,14 @@ def set_outcomes(table: StagingTable, layout: Layout) -> None:
     )
     table.set(outcome=pl.when(meaning != CONTROL).then(meaning).otherwise("outcome"))
     _note_unknown_types(table)
+
+
+def keep_unknown_statuses(table: StagingTable) -> None:
+    """Bring back a status such as `Unknown`. Elsewhere that word is a blank, but here it doubts the deal."""
+    if table.has("status"):
+        written = table.text_as_written("status")
+        is_status = map_distinct(written, deal_status.parse_outcome, pl.String).is_not_null()
+        table.set(status=pl.coalesce("status", pl.when(pl.lit(is_status)).then(pl.lit(written))))
 
 
 def with_term(deal_type: pl.Expr, term: pl.Expr) -> pl.Expr:
@@ -94,26 +104,28 @@ def _parse_statuses(table: StagingTable) -> None:
         table.notes.append(f"These statuses are not known, so their rows are rejected: {tally(unknown)}.")
     table.reject(is_unknown, pl.format("status {} is none of completed, announced, withdrawn, rumour", quoted(status)))
 
-    rumour = pl.when(pl.col("type").str.contains("(?i)rumou?r")).then(pl.lit("rumour"))
-    stated = pl.coalesce("outcome", rumour, pl.lit("announced"))
-    is_called_off = (stated == "announced") & pl.col("withdrawn").is_not_null()
+    by_type = pl.lit(map_distinct(table.frame["type"], deal_status.failed_outcome, pl.String))
+    stated = pl.coalesce("outcome", by_type, pl.lit("announced"))
+    # A withdrawal counts even where its cell has a mere `yes`, or a date that cannot be read.
+    withdrawal = pl.lit(table.text_as_written("withdrawn"))
+    is_marked = withdrawal.str.contains(deal_status.YES) | withdrawal.str.contains(r"[1-9]")
+    is_called_off = (stated == "announced") & (pl.col("withdrawn").is_not_null() | is_marked)
     table.set(outcome=pl.when(is_called_off).then(pl.lit("withdrawn")).otherwise(stated))
     accepted = table.accepted_rows()
     blank = accepted.filter(status.is_null(), outcome="announced").height
     if blank and accepted["status"].is_not_null().any():
-        table.notes.append(f"A deal with a blank or unknown status counts as announced: {counted(blank, 'row')}.")
+        table.notes.append(f"A deal with a blank status counts as announced: {counted(blank, 'row')}.")
 
 
-def _ignore_other_kinds_of_type(table: StagingTable) -> None:
-    """Blank a column of types that holds something else, such as the targets' industries."""
+def _refuse_column_of_unknown_types(table: StagingTable) -> None:
+    """Refuse a column of types with no known term. It may hold industries, or stakes and rumours in other words."""
     types = table.frame["type"].drop_nulls()
     terms = {term for deal_type in types.unique() for term in deal_status.type_terms(deal_type)}
     if len(terms) >= _FEWEST_OTHER_TERMS and all(map(deal_status.unknown_terms, terms)):
-        table.notes.append(
-            f"The column of types has no known type of deal, so it is ignored, and its rows count as acquisitions "
-            f"unless a stake or status says otherwise: {tally(types)}."
+        raise InputError(
+            f"its column of types has no known type of deal: {tally(types, most=10)}. If these are types of deals, "
+            "change them to words such as 'acquisition' and 'minority stake'. If they are not, add: --column type="
         )
-        table.set(type=pl.lit(None, pl.String))
 
 
 def _note_unknown_types(table: StagingTable) -> None:

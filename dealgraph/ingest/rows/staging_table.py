@@ -59,6 +59,12 @@ class StagingTable:
         """Return the field's column, or a column of null text if the table lacks it."""
         return pl.col(field) if self.has(field) else pl.repeat(None, pl.len(), dtype=pl.String).alias(field)
 
+    def text_as_written(self, field: str) -> pl.Series:
+        """Return the field as the file has it, with placeholders such as `unknown`."""
+        return self._batch.frame.get_column(
+            field, default=pl.repeat(None, self.frame.height, dtype=pl.String, eager=True)
+        )
+
     def evaluate(self, expression: pl.Expr) -> pl.Series:
         return self.frame.select(expression).to_series()
 

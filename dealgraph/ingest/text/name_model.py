@@ -6,6 +6,7 @@ The default is a DistilBERT that was trained to find names. spaCy's recogniser s
 import os
 from collections.abc import Sequence
 from importlib.util import find_spec
+from pathlib import Path
 
 from dealgraph.ingest.text import spacy_model
 from dealgraph.ingest.text.spans import Judgement, Passage
@@ -29,15 +30,28 @@ def usable() -> str:
     return name if name != SPACY and find_spec("torch") and model_files(name, FILES, SETTING) else SPACY
 
 
-def stand_in_notes() -> list[str]:
-    """Return a note if spaCy's recogniser stands in for the wanted model."""
-    if usable() == wanted():
-        return []
+def is_on_this_machine() -> bool:
+    """Return whether the wanted model is a DistilBERT that can run with no download."""
+    name = wanted()
+    if name == SPACY or not find_spec("torch"):
+        return False
+    if (folder := Path(name).expanduser()).is_absolute():
+        return all((folder / file).is_file() for file in FILES)
+    from huggingface_hub import try_to_load_from_cache  # Quick commands must not load it.
+
+    try:
+        return all(isinstance(try_to_load_from_cache(name, file), str) for file in FILES)
+    except (OSError, ValueError):
+        return False
+
+
+def stand_in_note() -> str:
+    """Say why spaCy's recogniser stood in for the wanted model."""
     cause = "could not be downloaded" if find_spec("torch") else "needs torch"
-    return [
+    return (
         f"The model {wanted()} {cause}, so spaCy's smaller one read these stories, and finds fewer companies. "
-        f"{SETTING} may name a folder with the model's files. To read them again, forget the source and load it."
-    ]
+        f"{SETTING} may name a folder with the model's files. The next load that has the model reads them again."
+    )
 
 
 def judge(passages: Sequence[Passage], model: str) -> list[Judgement]:

@@ -29,11 +29,11 @@ TAGS_SCHEMA = pl.Schema(
 
 
 def write_stories(
-    folder: Path, digests: pl.Series, texts: Iterable[pl.DataFrame], tagged_folders: Sequence[Path]
+    folder: Path, digests: pl.Series, texts: Iterable[pl.DataFrame], tagged_folders: Sequence[Path], model: str
 ) -> int:
     """Store those of `texts` that are among `digests`, with their spans, and return how many had to be tagged.
 
-    Spans that are already stored in one of `tagged_folders` are copied from there.
+    Spans that are already stored in one of `tagged_folders` are copied from there. `model` judges the other names.
     """
     with _parquet_writer(folder / "texts.parquet", TEXTS_SCHEMA) as append:
         for frame in _take_wanted(texts, set(digests)):
@@ -41,24 +41,25 @@ def write_stories(
     untagged = set(digests)
     with _parquet_writer(folder / "tags.parquet", TAGS_SCHEMA) as append:
         tag_files = (other / "tags.parquet" for other in tagged_folders)
-        useful_files = (path for path in tag_files if untagged and not untagged.isdisjoint(_stored_digests(path)))
+        useful_files = (path for path in tag_files if untagged and not untagged.isdisjoint(stored_digests(path)))
         for frame in _take_wanted(chain.from_iterable(map(read_batches, useful_files)), untagged):
             append(frame)
         untagged_count = len(untagged)
         if untagged:
             spacy_model.require()
             with progress.step("Finding companies and events in stories", untagged_count) as advance:
-                for frame in tag_in_parallel(_take_wanted(read_batches(folder / "texts.parquet"), untagged)):
+                for frame in tag_in_parallel(_take_wanted(read_batches(folder / "texts.parquet"), untagged), model):
                     append(frame)
                     advance(frame.height)
     return untagged_count
 
 
-def tag_in_parallel(texts: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+def tag_in_parallel(texts: Iterable[pl.DataFrame], model: str | None = None) -> Iterator[pl.DataFrame]:
     """Tag frames of `TEXTS_SCHEMA` on all cores, and yield frames of `TAGS_SCHEMA`."""
     from dealgraph.ingest.text import batch_tagging  # Only a load that has new stories pays for compiling its patterns.
 
-    tag_batch = partial(batch_tagging.tag_batch, model=name_model.usable())  # One download serves all workers.
+    model = model or name_model.usable()  # One download serves all workers.
+    tag_batch = partial(batch_tagging.tag_batch, model=model)
     for rows in parallel.map_batches(tag_batch, _batches_by_length(texts)):
         yield pl.DataFrame(rows, TAGS_SCHEMA, orient="row")
 
@@ -79,7 +80,8 @@ def _batches_by_length(texts: Iterable[pl.DataFrame]) -> Iterator[list[tuple[str
         yield batch
 
 
-def _stored_digests(path: Path) -> pl.Series:
+def stored_digests(path: Path) -> pl.Series:
+    """Return the digests of the stories in a file of texts or tags."""
     return pl.read_parquet(path, columns=["digest"], glob=False)["digest"]
 
 

@@ -11,10 +11,12 @@ MINORITY = "minority"
 REMAINING_INTEREST = "remaining interest"
 UNIT_OR_ASSETS = "unit or assets"
 UNKNOWN_TYPE = "unknown type"
+YES = r"(?i)^(y|yes|true|x|1)$"  # A column of flags has these for the deals that it marks.
 MAJORITY_PERCENT = 50  # Control takes more than this.
 
 _WORDS = load_word_lists(__package__, "deal_status.toml")
 _STATUSES = {outcome: "|".join(words) for outcome, words in _WORDS["statuses"].items()}
+_STATUSES_ANYWHERE = {outcome: "|".join(words) for outcome, words in _WORDS["statuses_anywhere"].items()}
 _TYPE_RULES = [(rule["means"], "|".join(rule["words"])) for rule in _WORDS["types"]]
 _BETWEEN_TERMS = r"[;|\n]|,(?!\d)"
 _STAKE = r"(\d+(?:[.,]\d+)?) ?%(?! ?(?:in )?(?:cash|stock|shares|premium))"
@@ -26,8 +28,17 @@ def _plain(text: str) -> str:
 
 def parse_outcome(status: str) -> str | None:
     """Return `rumour`, `withdrawn`, `announced` or `completed` for a vendor's status, or None if it is unknown."""
-    text = _plain(status)
-    return next((outcome for outcome, pattern in _STATUSES.items() if re.search(pattern, text)), None)
+    return _first_outcome(_STATUSES, status)
+
+
+def failed_outcome(text: str) -> str | None:
+    """Return `rumour` or `withdrawn` if a text that need not be a status plainly says so, or else None."""
+    return _first_outcome(_STATUSES_ANYWHERE, text)
+
+
+def _first_outcome(patterns: dict[str, str], text: str) -> str | None:
+    plain = _plain(text)
+    return next((outcome for outcome, pattern in patterns.items() if re.search(pattern, plain)), None)
 
 
 def type_terms(deal_type: str) -> list[str]:

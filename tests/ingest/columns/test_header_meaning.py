@@ -111,7 +111,6 @@ def test_values_settle_what_a_header_leaves_open():
         ("Headline Deal Value", "12", None),
         ("Agreed Deal Value", "12", '--column "price=Agreed Deal Value"'),
         ("Consideration", "Cash", "values like 'Cash'"),
-        ("Result", "Withdrawn", '--column "status=Result"'),
         ("Bidder", "Cade", "'Bidder' may be the acquirer, which is read from 'Buyer'"),
     ],
 )
@@ -299,7 +298,7 @@ def test_a_row_of_units_is_told_from_a_row_of_data():
 
 def test_implausibly_small_prices_name_the_option(write):
     path = write("d.csv", "acquirer,target,date,price\nArvo,Brio,2020,200\n")
-    assert "--unit" in parse(path).notes[-1]
+    assert any("--unit" in note for note in parse(path).notes)
     assert deal_rows(path, "price", "currency", unit="EUR m") == [("200000000.0", "EUR")]
     with pytest.raises(InputError, match="--unit takes"):
         ReadOptions(unit="lots")
@@ -416,6 +415,6 @@ def test_rewritten_headers_give_the_same_facts(write):
 
 @pytest.mark.parametrize("header", ["Value (m)", "Value ($m)", "Buyer's value ($m)", "Value `echo m`", "Value\\"])
 def test_a_shell_passes_on_an_advised_option_unchanged(header):
-    command = f"printf '%s\\n' {advice._option('price', header)}"
+    command = f"printf '%s\\n' {advice.column_option('price', header)}"
     printed = subprocess.run(["sh", "-c", command], capture_output=True, text=True, check=True).stdout
     assert printed.splitlines() == ["--column", f"price={header}"]

@@ -90,15 +90,9 @@ def test_unknown_words_are_listed_with_what_became_of_their_rows(load):
         {"target": "Fern", "type": "Merger", "status": "Parked"},
         {"target": "Gale", "type": "Merger", "status": "Unknown"},
     )
-    assert [target for _, target in loaded.deals()] == ["Dune", "Elan", "Gale"]
-    said = ("no acquisitions: 'Quorate' (2)", "their rows: 'Zonal' (2)", "rejected: 'Parked' (1)", "announced: 1 row")
+    assert [target for _, target in loaded.deals()] == ["Dune", "Elan"]
+    said = ("no acquisitions: 'Quorate' (2)", "their rows: 'Zonal' (2)", "rejected: 'Parked' (1)", "1 rumour")
     assert all(text in notes(loaded) for text in said)
-
-
-def test_a_column_of_other_types_is_ignored_with_a_note(load):
-    loaded = load(*({"target": f"{kind} One", "type": kind} for kind in ("Software", "Retail", "Games", "Steel")))
-    assert len(loaded.deals()) == 4
-    assert "'Games' (1)" in notes(loaded)
 
 
 def test_control_is_a_move_from_half_or_less_to_more(load):

@@ -19,6 +19,8 @@ from dealgraph.ingest import limits
 from dealgraph.ingest.facts.graph_tables import build_fact_tables
 from dealgraph.ingest.fetching import client
 from dealgraph.ingest.fetching.presets import PRESETS, find_presets
+from dealgraph.ingest.files import input_files
+from dealgraph.ingest.formats import feeds
 from dealgraph.ingest.ledger.manifest import Ledger
 from dealgraph.ingest.loading import forget_restore
 from dealgraph.ingest.loading.loader import Loader
@@ -125,6 +127,44 @@ def test_a_table_at_a_url_is_updated_and_downloaded_only_when_it_changes(user, s
     assert user.rows(schema.ACQUIRED, "price") == [(12e6,), (34e6,)]
     assert "SECRET" not in str([*results, *user.load(url + "2")])
     assert not forget_restore.forget(user.ledger, results[0].source).ledger.sources
+
+
+def stored_secrets(user):
+    """Return the names of the workspace's files that hold the secret."""
+    return [path.name for path in user.workspace.home.rglob("*") if path.is_file() and b"SECRET" in path.read_bytes()]
+
+
+def test_urls_that_differ_in_their_query_are_two_sources_and_no_secret_is_stored(user, site):
+    url = site.url.replace("//", "//jane:SECRET@") + "/export?key=SECRET"
+    for site.files["/export"], year in ((DEALS, 1), (MORE_DEALS, 2)):
+        assert user.statuses(f"{url}&year={year}") == ["loaded"]
+    assert user.statuses(f"{url}&year=2".replace(":SECRET", ":RENEWED")) == ["unchanged"]
+    assert (len(user.ledger.sources), site.requests[-1].status, stored_secrets(user)) == (2, 304, [])
+
+
+def test_a_secret_that_was_stored_before_is_erased_and_its_source_still_updated(user, site):
+    url = f"{site.url}/export?key=SECRET"
+    site.files["/export"] = DEALS
+    user.load(url)
+    manifest = user.workspace.manifest.read()
+    manifest["sources"][0]["path"] = url
+    user.workspace.manifest.write(manifest)
+    assert (user.statuses(url), stored_secrets(user)) == (["unchanged"], [])
+    site.files["/export"] = MORE_DEALS
+    assert user.statuses(url) == ["replaced"]
+
+
+@pytest.mark.parametrize("password", ["SECRET/1", "SECRET#1", "SECRET?1"])
+def test_a_password_that_breaks_its_url_is_not_shown(user, site, password):
+    [result] = user.load(site.url.replace("//", f"//jane:{password}@") + "/export")
+    assert (result.status, "SECRET" in str(result)) == ("failed", False)
+
+
+def test_a_feed_that_repeats_its_own_url_does_not_give_the_secret_to_its_stories(write):
+    entry = "<entry><id>1</id><title>Arvo grows</title></entry>"
+    feed = f'<feed xmlns="http://www.w3.org/2005/Atom"><id>https://wire.example/?key=SECRET</id>{entry}</feed>'
+    [batch] = feeds.read(input_files.from_path(write("feed.xml", feed)))
+    assert "SECRET" not in str(batch.frame.rows())
 
 
 def test_each_member_of_an_archive_at_a_url_is_a_source(user, site):

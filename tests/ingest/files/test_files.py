@@ -66,7 +66,7 @@ VARIANTS = {
     "utf16-tabs": "\n".join(map("\t".join, [HEADER, *ROWS])).encode("utf-16"),
     "title": f"My deals, 2015\n\n{CLEAN}".encode(),
     "repeated-header": (CLEAN + CLEAN).encode(),
-    "european": "sep=;\nDate;BUYER;Target Name;Price\n"
+    "european": "sep=;\nDate;BUYER;Target Name;Price (whole units)\n"
     "14.10.2014;Nestlé;Arvo, Inc.;1.131,5\n05.01.2015;Brio;NA;-\n".encode(),
     "padded": "acquirer , target, date, price,\n"
     'Nestlé , "Arvo, Inc.", 10/14/14, "1,131.50",\nBrio, NA, 1/5/15\n'.encode(),
@@ -214,8 +214,8 @@ def test_a_workbooks_numbers_do_not_depend_on_the_decimal_mark_of_its_text(write
 
 
 def test_a_table_of_deals_is_never_taken_for_another_kind(write):
-    path = write("d.csv", "Company,Acquired by,Date,Amount\nBrio,Arvo,2015,5\n")
-    assert Loaded(path).deals("price") == [("Arvo", "Brio", 5)]
+    path = write("d.csv", "Company,Acquired by,Date,Amount\nBrio,Arvo,2015,5m\n")
+    assert Loaded(path).deals("price") == [("Arvo", "Brio", 5e6)]
     assert "--kind deals" in Loaded(write("d.csv", "Company,Target,Date,Amount\nArvo,Brio,2015,5\n")).error
 
 

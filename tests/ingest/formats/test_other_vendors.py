@@ -8,7 +8,7 @@ from dealgraph.graph import schema
 
 
 def test_yearly_accounts_by_ticker_join_a_list_of_shares_and_quarters_are_left_out(write):
-    accounts = "Ticker;Fiscal Year;Fiscal Period;Publish Date;Revenue\n"
+    accounts = "Ticker;Fiscal Year;Fiscal Period;Publish Date;Revenue (whole units)\n"
     accounts += "XRV;2019;FY;2020-02-03;900\nXRV;2020;Q1;2020-05-02;250\n"
     shares = "Symbol,Name,Sector\nXRV,Arvo Inc. Class A Common Stock,Technology\n"
     loaded = Loaded(write("income.csv", accounts), write("shares.csv", shares))

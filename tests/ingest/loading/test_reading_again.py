@@ -17,7 +17,7 @@ from dealgraph.ingest.loading.loader import Loader
 from dealgraph.ingest.read_options import ReadOptions
 from dealgraph.workspace.folder import Workspace
 
-DEALS = "acquirer,target,date,price\nArvo,Brio,2015-01-05,5\nArvo,Cade,2016-02-03,7\n"
+DEALS = "acquirer,target,date,price_whole_units\nArvo,Brio,2015-01-05,5\nArvo,Cade,2016-02-03,7\n"
 
 
 @pytest.fixture

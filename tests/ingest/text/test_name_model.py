@@ -60,7 +60,7 @@ def test_spacy_stands_in_with_a_note_where_the_download_fails(write, monkeypatch
 
 def test_spacy_can_be_chosen(monkeypatch):
     monkeypatch.setenv(name_model.SETTING, name_model.SPACY)
-    assert (name_model.usable(), name_model.stand_in_notes()) == (name_model.SPACY, [])
+    assert (name_model.usable(), name_model.is_on_this_machine()) == (name_model.SPACY, False)
 
 
 def test_a_folder_serves_as_the_model_if_it_has_the_files(tmp_path, monkeypatch):
@@ -70,6 +70,7 @@ def test_a_folder_serves_as_the_model_if_it_has_the_files(tmp_path, monkeypatch)
     for path in model_files(name_model.DEFAULT, name_model.FILES, name_model.SETTING):
         (tmp_path / path.name).symlink_to(path)
     mine = passage("Siemens rose.", "Siemens")
+    assert name_model.is_on_this_machine()
     assert name_model.judge([mine], name_model.usable()) == judge(mine)
 
 
