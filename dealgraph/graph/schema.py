@@ -66,13 +66,16 @@ class EventState(StrEnum):
 
 _DATED = {"date": DATE, "precision": TEXT, "origins": TEXTS}
 STORY_FIGURE = {"reported_amount": NUMBER, "reported_currency": TEXT, "reported_known": DATE}
-_PRICED = {"price": NUMBER, "currency": TEXT, "price_known": DATE, **STORY_FIGURE}
+_PRICED = {"price": NUMBER, "currency": TEXT, "price_known": DATE}
 OTHER_ACCOUNT_FIGURES = ("ebitda", "cash", "debt", "market_cap")
 OTHER_DEAL_AMOUNTS = ("enterprise_value", "target_revenue", "target_ebitda")
+DEAL_AMOUNTS = ("price", "currency", *OTHER_DEAL_AMOUNTS)
 DEAL_FIGURES = ("stake", *OTHER_DEAL_AMOUNTS)
 DATED_DEAL_FIGURES = dict.fromkeys(DEAL_FIGURES, NUMBER) | {f"{name}_known": DATE for name in DEAL_FIGURES}
 DEAL_DETAILS = {"buyer_count": INTEGER, "seller": TEXT, "description": TEXT}
 _UNIT_SALE = {"unit": FLAG, "unit_evidence": TEXT, "unit_known": DATE}
+# This is a JSON list, the earliest first. Each entry has a date `before`, and the values that stood before that day.
+_EARLIER_VALUES = {"earlier_values": TEXT}
 _SCORED = {"run": TEXT, "as_of": DATE}
 
 COMPANY = Element(
@@ -111,12 +114,14 @@ PROFILE_VALUE = Element(
     "ProfileValue",
     "A name, country, region, category or description (the `field`) of the `company` with that id, and the `date` "
     "from which it was known. "
-    "It is stored only where today's profile does not hold from the company's first fact on",
+    "It is stored only where today's profile does not hold from the company's first fact on. A `status` is stored "
+    "for a sale to an [undisclosed buyer](deals.md#the-buyer), and one with no `value` ends it",
     {"company": TEXT, "field": TEXT, "value": TEXT, "date": DATE},
 )
 ROUND = Element(
     "Round",
-    "A funding round",
+    "A funding round. `reported_amount` is a story's figure, which stood from `reported_known` until a file's "
+    "replaced it",
     {
         "type": TEXT,
         "type_known": DATE,
@@ -162,6 +167,7 @@ FINANCIALS = Element(
         "profit": NUMBER,
         **dict.fromkeys(OTHER_ACCOUNT_FIGURES, NUMBER),
         **{f"{name}_known": DATE for name in OTHER_ACCOUNT_FIGURES},
+        **_EARLIER_VALUES,
         "period_end": DATE,
         "currency": TEXT,
         "date": DATE,
@@ -203,15 +209,14 @@ ACQUIRED = Element(
     "A completed or announced purchase of control, never a rumour. Where several bought together, each has a link "
     "with the whole `price`, and their `buyer_count`. "
     "`unit` marks the purchase of [only a unit](deals.md#units-listed-as-their-group) of "
-    "the target, for which `unit_evidence` gives the sign. `unit_known` dates a sign that came after the deal. "
-    "`reported_amount` is a story's figure, which stood from `reported_known` until a file's replaced it",
-    {**_PRICED, **DEAL_DETAILS, **DATED_DEAL_FIGURES, **_UNIT_SALE, "corrected": FLAG, **_DATED},
+    "the target, for which `unit_evidence` gives the sign. `unit_known` dates a sign that came after the deal",
+    {**_PRICED, **DEAL_DETAILS, **DATED_DEAL_FIGURES, **_EARLIER_VALUES, **_UNIT_SALE, "corrected": FLAG, **_DATED},
     (COMPANY, COMPANY),
 )
 WITHDRAWN_BID = Element(
     "WITHDRAWN_BID",
     "A deal that was announced and later called off. A run dated between the two sees it as a deal",
-    {"withdrawn": DATE, **_PRICED, **DATED_DEAL_FIGURES, **_DATED},
+    {"withdrawn": DATE, **_PRICED, **DATED_DEAL_FIGURES, **_EARLIER_VALUES, **_DATED},
     (COMPANY, COMPANY),
 )
 SUBSIDIARY_OF = Element(

@@ -52,8 +52,7 @@ def _mentions(mentions: pl.DataFrame, articles: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-_PRICE_TERMS = ("price", "currency", "price_known", *schema.STORY_FIGURE)
-_DEAL_TERMS = ("date", "precision", *_PRICE_TERMS, *schema.DATED_DEAL_FIGURES)
+_DEAL_TERMS = ("date", "precision", "price", "currency", *schema.DEAL_FIGURES, "stake_known", "earlier_values")
 _ROUND_TERMS = [name for name in schema.ROUND.properties if name != "origins"]
 _ACCOUNT_PROPERTIES = [name for name in schema.FINANCIALS.properties if name != "origins"]
 _SIGNS_OF_SIZE = ("employees", "tickers", "ipo_date")  # The first two have no date, and are blank as of a past day.
@@ -102,13 +101,10 @@ _TABLES = {
 }
 PROFILE_TABLES = ("companies", "descriptions")  # each has a row for every company, in the same order
 TABLE_ELEMENTS = {name: (*table.properties, *table.also_needs) for name, table in _TABLES.items()}
-# A deal keeps its currency before its price is known, if it has other amounts by then.
-_OTHER_CURRENCY = pl.when(pl.any_horizontal(pl.col(schema.OTHER_DEAL_AMOUNTS).is_not_null())).then("currency")
 # A value that came later than its fact has that date in `NAME_known`. Before it, these values stand in its place.
 _UNTIL_KNOWN: Mapping[str, Mapping[str, object]] = {
-    **{f"{figure}_known": {figure: None} for figure in (*schema.OTHER_ACCOUNT_FIGURES, *schema.DEAL_FIGURES)},
-    "reported_known": {"reported_amount": None, "reported_currency": None},  # The next two read what this leaves.
-    "price_known": {"price": pl.col("reported_amount"), "currency": pl.coalesce("reported_currency", _OTHER_CURRENCY)},
+    **{f"{figure}_known": {figure: None} for figure in (*schema.OTHER_ACCOUNT_FIGURES, "stake")},
+    "reported_known": {"reported_amount": None, "reported_currency": None},  # The next entry reads what this leaves.
     "amount_known": {"amount": pl.col("reported_amount"), "currency": pl.col("reported_currency")},
     "unit_known": {"unit": False},
     "type_known": {"type": None},
@@ -116,6 +112,8 @@ _UNTIL_KNOWN: Mapping[str, Mapping[str, object]] = {
     "filed_known": {"filed": False},
     "disputed_known": {"disputed": False},
 }
+# For each table with `earlier_values`, these are the columns that its entries hold.
+_REPLACEABLE_COLUMNS = {"deals": schema.DEAL_AMOUNTS, "accounts": schema.OTHER_ACCOUNT_FIGURES}
 
 
 def public_date(day: date, precision: str | None) -> date:
@@ -206,6 +204,8 @@ class Snapshot:
             rows = rows.with_columns(exists=is_public)
             return _profiles_at_cut(rows, self._facts.table("profile_values"), self.cut) if self.cut else rows
         rows = self._without_later_values(rows.filter(is_public))
+        if name in _REPLACEABLE_COLUMNS:
+            rows = _with_earlier_values(rows, _REPLACEABLE_COLUMNS[name], self.cut)
         if name in ("parents", "former_parents"):
             has_ended = (pl.col("until") < (self.cut or date.today())).fill_null(False)
             return rows.filter(~has_ended).drop("until") if name == "parents" else rows.filter(has_ended)
@@ -255,11 +255,28 @@ class Snapshot:
         return min(max(next_days, default=date.max), date.today())
 
 
+def _with_earlier_values(rows: pl.DataFrame, names: Sequence[str], cut: date | None) -> pl.DataFrame:
+    """Put the `earlier_values` that stood at the cut in place of today's, and drop that column."""
+    encoded = rows.select("earlier_values").with_row_index().drop_nulls()
+    rows = rows.drop("earlier_values")
+    if cut is None or encoded.is_empty():
+        return rows
+    entry = pl.Struct({"before": pl.String(), **{name: rows.schema[name] for name in names}})
+    entries = encoded.with_columns(pl.col("earlier_values").str.json_decode(pl.List(entry)))
+    entries = entries.explode("earlier_values").unnest("earlier_values")
+    at_cut = entries.filter(pl.col("before") >= cut.isoformat()).unique("index", keep="first")
+    replaced = rows.with_row_index().update(at_cut.drop("before"), on="index", include_nulls=True)
+    return replaced.drop("index")
+
+
 def _profiles_at_cut(companies: pl.DataFrame, values: pl.DataFrame, cut: date) -> pl.DataFrame:
     """Put the profile `values` that were known at the cut in place of today's, for the companies that exist."""
     values = values.join(
         companies.filter("exists"), left_on="company", right_on="id", how="semi", maintain_order="left"
     )
+    has_status = "status" in companies.columns
+    if has_status:  # A profile's own status is written in hindsight. Only the dated one among the `values` counts.
+        companies = companies.with_columns(status=pl.lit(None, pl.String))
     value = pl.col("value")
     is_later = (pl.col("date") >= cut).fill_null(False)
     for name in set(values["field"]) & set(companies.columns):
@@ -272,11 +289,11 @@ def _profiles_at_cut(companies: pl.DataFrame, values: pl.DataFrame, cut: date) -
             companies = companies.join(latest, on="id", how="left", maintain_order="left")
             at_cut = pl.when(pl.col("id").is_in(latest["id"].implode())).then(value)
         companies = companies.with_columns(at_cut.otherwise(name).alias(name)).drop("value")
-    if "status" not in companies.columns:
+    if not has_status:
         undated = {"employees": pl.lit(None, pl.Int64), "tickers": pl.lit([], pl.List(pl.String))}
         return companies.with_columns(**undated, ipo_date=pl.when(pl.col("ipo_date") < cut).then("ipo_date"))
-    # A profile is written in hindsight: its status always, its founding date until the first fact.
-    return companies.with_columns(pl.when("exists").then(pl.col("date", "founded")), status=pl.lit(None, pl.String))
+    # A founding date is written in hindsight too, until the company's first fact.
+    return companies.with_columns(pl.when("exists").then(pl.col("date", "founded")))
 
 
 def _quoted_accounts(versions: pl.DataFrame, live: bool) -> pl.DataFrame:

@@ -7,6 +7,7 @@ import polars as pl
 
 from dealgraph.graph.schema import (
     ACQUIRED,
+    DEAL_AMOUNTS,
     DEAL_DETAILS,
     DEAL_FIGURES,
     OTHER_DEAL_AMOUNTS,
@@ -14,6 +15,7 @@ from dealgraph.graph.schema import (
     WITHDRAWN_BID,
     GraphTables,
 )
+from dealgraph.ingest.facts.earlier_values import with_earlier_values
 from dealgraph.ingest.facts.merge_expressions import days_since_last, figure_of_file, first_known, known_later, origins
 from dealgraph.ingest.identity.company_keys import CompanyKeys
 from dealgraph.ingest.ledger.manifest import Judgement
@@ -24,6 +26,8 @@ from dealgraph.ingest.values.deal_status import ACQUISITION_OUTCOMES
 REVISED_DAYS = 92  # a later export may move a deal's date this far as it names another buyer
 WITHDRAWAL_SLACK_DAYS = 7  # files may date an announcement this long after its own withdrawal
 _PAIR = ["acquirer", "target"]
+_DEAL_KEY = ["deal"]
+_BID_KEY = ["deal", "withdrawn"]
 _OPTIONAL = ("price", "seller", "description", *OTHER_DEAL_AMOUNTS)
 
 
@@ -35,7 +39,11 @@ def deal_tables(rows: LedgerTables, keys: CompanyKeys, judgements: Sequence[Judg
     stated = keys.replace_keys(rows["deals"], *_PAIR).filter(pl.col("acquirer") != pl.col("target"))
     stated = _with_later_versions_applied(stated)
     stated = _with_withdrawals(_with_deal_numbers(_with_crunchbase_revisions(stated, keys)))
-    deals = _with_corrections(_merge_deals(stated), keys, judgements)
+    counted = _counted_rows(stated)
+    merged = _merge_deals(counted)
+    deals = _with_corrections(merged, keys, judgements)
+    earlier = _with_earlier_corrections(_earlier_amounts(counted, _DEAL_KEY), merged, deals)
+    deals = with_earlier_values(deals, earlier, _DEAL_KEY, DEAL_AMOUNTS)
     ends = {"acquirer": "start", "target": "end"}
     acquired = deals.filter("acquisition").rename(ends)
     return {
@@ -45,14 +53,41 @@ def deal_tables(rows: LedgerTables, keys: CompanyKeys, judgements: Sequence[Judg
     }
 
 
-def with_undisclosed_sales(companies: pl.DataFrame, rows: LedgerTables, keys: CompanyKeys) -> pl.DataFrame:
-    """Give the status `acquired` to each company that an undisclosed buyer bought, unless it has bought since."""
-    sales = keys.replace_keys(rows["deals"].filter(pl.col("acquirer").str.starts_with(NO_COMPANY)), "target")
-    sales = sales.sort("date", pl.col("outcome") == "withdrawn").unique(_PAIR, keep="last")
-    sales = sales.filter(pl.col("outcome").is_in(ACQUISITION_OUTCOMES))
-    purchases = keys.replace_keys(rows["deals"], "acquirer").group_by(target="acquirer").agg(last=pl.col("date").max())
-    sold = sales.join(purchases, on="target", how="left").filter((pl.col("last") <= pl.col("date")).fill_null(True))
-    is_sold = pl.col("id").is_in(sold["target"].implode()) & ~pl.col("status").is_in(["ipo", "closed"]).fill_null(False)
+def undisclosed_sales(rows: LedgerTables, keys: CompanyKeys) -> pl.DataFrame:
+    """Return in order each `date` from which a `company` `is_sold` to an undisclosed buyer, or is so no longer.
+
+    A sale stands until it is withdrawn, or until its target buys a company itself.
+    """
+    stated = rows["deals"].filter(pl.col("acquirer").str.starts_with(NO_COMPANY))
+    if stated.is_empty():
+        return pl.DataFrame(schema={"company": pl.String, "date": pl.Date, "is_sold": pl.Boolean})
+    stated = _with_withdrawals(_with_deal_numbers(_with_later_versions_applied(keys.replace_keys(stated, "target"))))
+    is_acquisition = pl.col("outcome").is_in(ACQUISITION_OUTCOMES)
+    sales = stated.filter(is_acquisition).select("date", "withdrawn", company="target")
+    purchases = keys.replace_keys(rows["deals"].filter(is_acquisition).select("acquirer", "date"), "acquirer")
+    sales = sales.sort("date").join_asof(
+        purchases.select(company="acquirer", next_purchase="date").sort("next_purchase"),
+        left_on="date",
+        right_on="next_purchase",
+        by="company",
+        strategy="forward",
+        allow_exact_matches=False,
+        check_sortedness=False,
+    )
+    sales = sales.with_columns(end=pl.min_horizontal("withdrawn", "next_purchase"))
+    sales = sales.filter((pl.col("date") < pl.col("end")).fill_null(True))
+    starts = sales.select("company", "date", change=1)
+    ends = sales.drop_nulls("end").select("company", date="end", change=-1)
+    days = pl.concat([starts, ends]).group_by("company", "date").sum().sort("company", "date")
+    days = days.with_columns(is_sold=pl.col("change").cum_sum().over("company") > 0)
+    has_changed = pl.col("is_sold").ne_missing(pl.col("is_sold").shift().over("company"))
+    return days.filter(has_changed).drop("change")
+
+
+def with_sold_status(companies: pl.DataFrame, sales: pl.DataFrame) -> pl.DataFrame:
+    """Give the status `acquired` to each company whose sale to an undisclosed buyer still stands."""
+    sold = sales.unique("company", keep="last").filter("is_sold")["company"]
+    is_sold = pl.col("id").is_in(sold.implode()) & ~pl.col("status").is_in(["ipo", "closed"]).fill_null(False)
     return companies.with_columns(status=pl.when(is_sold).then(pl.lit("acquired")).otherwise("status"))
 
 
@@ -124,20 +159,28 @@ def _with_withdrawals(stated: pl.DataFrame) -> pl.DataFrame:
 
 
 def _deal_terms() -> list[pl.Expr]:
-    """Aggregate the sorted rows of a deal to its date, price, other figures and origins."""
+    """Aggregate the sorted rows of a deal, which are in one currency, to its date, figures and origins."""
     first = pl.col("date", "precision", "written").first()
-    figures = [*map(first_known, DEAL_FIGURES), *map(known_later, DEAL_FIGURES), pl.col("deal_currency").first()]
-    return [first, *figure_of_file("price"), *figures, origins()]
+    return [first, *_amounts(), first_known("stake"), *map(known_later, DEAL_FIGURES), origins()]
 
 
-def _merge_deals(stated: pl.DataFrame) -> pl.DataFrame:
-    """Return a row for each deal, also for one that is no `acquisition`, since a correction can make it one."""
+def _amounts() -> list[pl.Expr]:
+    """Aggregate the sorted rows of a deal, which are in one currency, to its amounts."""
+    return [*figure_of_file("price"), pl.col("currency").first(), *map(first_known, OTHER_DEAL_AMOUNTS)]
+
+
+def _counted_rows(stated: pl.DataFrame) -> pl.DataFrame:
+    """Return the rows that state an `acquisition`, and all rows of a deal with none, which may yet be corrected."""
     stated = stated.with_columns(
         acquisition=pl.col("outcome").is_in(ACQUISITION_OUTCOMES) & pl.col("withdrawn").is_null()
     )
-    stated = stated.filter(pl.col("acquisition") | ~pl.col("acquisition").any().over("deal"))
+    return stated.filter(pl.col("acquisition") | ~pl.col("acquisition").any().over("deal"))
+
+
+def _merge_deals(stated: pl.DataFrame) -> pl.DataFrame:
+    """Return a row for each deal."""
     return (
-        _in_one_currency(stated)
+        _in_one_currency(stated, _DEAL_KEY)
         .group_by(*_PAIR, "deal")
         .agg(
             *_deal_terms(),
@@ -146,33 +189,53 @@ def _merge_deals(stated: pl.DataFrame) -> pl.DataFrame:
             corrected=pl.lit(False),
             unit=pl.lit(None, pl.Boolean),  # Only a correction sets it here.
         )
-        .with_columns(currency="deal_currency")
     )
 
 
-def _in_one_currency(stated: pl.DataFrame) -> pl.DataFrame:
-    """Add `deal_currency`, which is the price's or else the first that is stated, and blank the amounts in others."""
+def _in_one_currency(stated: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:
+    """Give the rows of each `key` one `currency`, and blank the amounts that are in another.
+
+    It is that of a file's price, or else of another amount, or else of a story's price, or else the first stated.
+    """
     currency = pl.col("currency")
-    is_priced, is_reported = pl.col("price").is_not_null(), pl.col("reported")
-    has_amounts = pl.any_horizontal(pl.col(OTHER_DEAL_AMOUNTS).is_not_null())
-    # The rank of a row's claim to set the currency is lowest for a file's price. A story's price yields to any file's.
-    claim = pl.when(is_priced & ~is_reported).then(0).when(has_amounts).then(1).when(is_priced).then(2)
-    stated = stated.with_columns(claim=claim.when(currency.is_not_null()).then(3).otherwise(4))
-    stated = stated.with_columns(best_claim=pl.col("claim").min().over("deal"))
-    stated = stated.with_columns(
-        deal_currency=currency.filter(pl.col("claim") == pl.col("best_claim")).first().over("deal")
-    )
-    is_chosen = currency.eq_missing(pl.col("deal_currency"))
-    return stated.with_columns(
-        *(pl.when(is_chosen).then(name) for name in OTHER_DEAL_AMOUNTS),
-        pl.when(is_chosen | (pl.col("best_claim") == 0)).then("price"),
+    is_priced = pl.col("price").is_not_null()
+    has_other_amounts = pl.any_horizontal(pl.col(OTHER_DEAL_AMOUNTS).is_not_null())
+    preferences = (is_priced & ~pl.col("reported"), has_other_amounts, is_priced, currency.is_not_null())
+    ranks = [pl.when(holds).then(rank) for rank, holds in enumerate(preferences)]
+    stated = stated.with_columns(rank=pl.coalesce(*ranks, len(preferences)))
+    stated = stated.with_columns(is_preferred=pl.col("rank") == pl.col("rank").min().over(key))
+    stated = stated.with_columns(chosen=currency.filter("is_preferred").first().over(key))
+    is_chosen = currency.eq_missing(pl.col("chosen"))
+    return stated.with_columns(pl.when(is_chosen).then(pl.col("price", *OTHER_DEAL_AMOUNTS)), currency="chosen")
+
+
+def _earlier_amounts(stated: pl.DataFrame, key: Sequence[str]) -> pl.DataFrame:
+    """Return the amounts that each `key` had `before` each day on which a row states something new about them."""
+    statement = [*key, "reported", *DEAL_AMOUNTS]
+    stated = stated.select(*statement, "date").unique(statement, keep="first", maintain_order=True)
+    stated = stated.filter(pl.len().over(key) > 1)
+    days = stated.select(*key, before="date").unique()
+    earlier = stated.join(days, on=key, maintain_order="left").filter(pl.col("date") < pl.col("before"))
+    return _in_one_currency(earlier, [*key, "before"]).group_by(*key, "before").agg(_amounts())
+
+
+def _with_earlier_corrections(earlier: pl.DataFrame, merged: pl.DataFrame, corrected: pl.DataFrame) -> pl.DataFrame:
+    """Put a deal's corrected price and currency wherever its earlier amounts have the ones that were corrected."""
+    for deals, suffix in ((merged, "_stated"), (corrected, "_corrected")):
+        earlier = earlier.join(deals.select("deal", "price", "currency"), on="deal", suffix=suffix)
+    has_same_currency = pl.col("currency").eq_missing(pl.col("currency_stated"))
+    has_same_price = has_same_currency & pl.col("price").eq_missing(pl.col("price_stated"))
+    return earlier.with_columns(
+        price=pl.when(has_same_price).then("price_corrected").otherwise("price"),
+        currency=pl.when(has_same_currency).then("currency_corrected").otherwise("currency"),
     )
 
 
 def _withdrawn_bids(stated: pl.DataFrame, deals: pl.DataFrame) -> pl.DataFrame:
     """Return the bids that stood for a time. A correction overrules those that do not precede its deal."""
-    bids = _in_one_currency(stated.filter(pl.col("date") < pl.col("withdrawn")))
-    bids = bids.group_by(*_PAIR, "deal", "withdrawn").agg(_deal_terms()).with_columns(currency="deal_currency")
+    stated = stated.filter(pl.col("date") < pl.col("withdrawn"))
+    bids = _in_one_currency(stated, _BID_KEY).group_by(*_PAIR, *_BID_KEY).agg(_deal_terms())
+    bids = with_earlier_values(bids, _earlier_amounts(stated, _BID_KEY), _BID_KEY, DEAL_AMOUNTS)
     bids = bids.join(deals.select("deal", "corrected", "acquisition", bought="date"), on="deal")
     return bids.filter(~pl.col("corrected") | (pl.col("acquisition") & (pl.col("withdrawn") <= pl.col("bought"))))
 

@@ -54,9 +54,10 @@ def deal_and_company_tables(
     scans = {**other_facts, **{element: table.lazy() for element, table in tables.items()}}
     tables[schema.ACQUIRED] = unit_sales.with_unit_sales(scans)
     profiles = unit_sales.without_false_status(profiles, tables[schema.ACQUIRED])
-    profiles = deals.with_undisclosed_sales(profiles, rows, keys)
+    sales = deals.undisclosed_sales(rows, keys)
+    profiles = deals.with_sold_status(profiles, sales)
     tables[schema.COMPANY] = profiles.join(_first_seen(scans, profiles["id"]), on="id", how="left")
-    tables[schema.PROFILE_VALUE] = profile_values.dated_profile_values(rows, identity, tables[schema.COMPANY])
+    tables[schema.PROFILE_VALUE] = profile_values.dated_profile_values(rows, identity, tables[schema.COMPANY], sales)
     for element in (schema.ACQUIRED, schema.WITHDRAWN_BID):
         tables[element] = tables[element].with_columns(padded_dates.shown_date())
     return tables

@@ -27,22 +27,15 @@ def known_later(name: str, stated: pl.Expr | None = None) -> pl.Expr:
     return pl.when(first > pl.col("date").min()).then(first).alias(f"{name}_known")
 
 
-def figure_of_file(name: str) -> list[pl.Expr]:
-    """Aggregate a sorted group to the amount `name`, its currency and the day from which it is known.
+def figure_of_file(name: str, *others: str) -> list[pl.Expr]:
+    """Aggregate a sorted group to the amount `name`, the `others` of its row, and the day from which it is known.
 
-    A file's figure wins over that of a story, whose row is marked `reported`. If the story came first, its figure is
-    kept in the columns of `schema.STORY_FIGURE`, for the runs that are dated between the two.
+    A file's figure wins over that of a story, whose row is marked `reported`.
     """
     is_stated = pl.col(name).is_not_null()
     is_filed = is_stated & ~pl.col("reported")
     is_chosen = is_filed | (is_stated & ~is_filed.any())
-    is_earlier = is_stated & (pl.col("date") < pl.col("date").filter(is_filed).min())
-    earlier = {"reported_amount": name, "reported_currency": "currency", "reported_known": "date"}
-    return [
-        pl.col(name, "currency").filter(is_chosen).first(),
-        known_later(name, is_chosen),
-        *(pl.col(column).filter(is_earlier).first().alias(alias) for alias, column in earlier.items()),
-    ]
+    return [pl.col(name, *others).filter(is_chosen).first(), known_later(name, is_chosen)]
 
 
 def days_since_last(frame: pl.DataFrame, *within: str, column: str = "date") -> pl.Series:

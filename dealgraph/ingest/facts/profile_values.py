@@ -24,10 +24,13 @@ _UNDATED = date.min
 _PARTY = ["source", "key"]
 
 
-def dated_profile_values(rows: LedgerTables, identity: LinkedCompanies, companies: pl.DataFrame) -> pl.DataFrame:
+def dated_profile_values(
+    rows: LedgerTables, identity: LinkedCompanies, companies: pl.DataFrame, sales: pl.DataFrame
+) -> pl.DataFrame:
     """Return the values in which a company's profile at some cut differs from today's, as `ProfileValue` rows.
 
     A company counts only from its first fact, so a value known by then is as good as undated.
+    `sales` are those to undisclosed buyers, which give the only status that has a date.
     """
     # How busy a spelling is depends on later rows, so it has no say in the profile at a cut.
     preference = [name for name in PREFERENCE_COLUMNS if name != "facts"]
@@ -47,9 +50,16 @@ def dated_profile_values(rows: LedgerTables, identity: LinkedCompanies, companie
     by_field = [_successive_values(stated, field, preference, companies) for field in SINGLE_VALUED]
     by_field += [_successive_texts(stated, field, companies) for field in TEXT_FIELDS]
     values = pl.concat([_late_categories(stated, companies), *by_field])
-    values = pl.concat([values, _placeholder_names(values, companies)])
+    values = pl.concat([values, _placeholder_names(values, companies), _statuses(sales, companies)])
     values = values.with_columns(date=pl.when(pl.col("date") > _UNDATED).then("date"))
     return with_id(values, "company", "field", "value", "date")
+
+
+def _statuses(sales: pl.DataFrame, companies: pl.DataFrame) -> pl.DataFrame:
+    """Return the status `acquired` from each sale of one of these companies, and no status from the sale's end."""
+    sales = sales.join(companies, left_on="company", right_on="id", how="semi")
+    status = pl.when("is_sold").then(pl.lit("acquired"))
+    return sales.select("company", field=pl.lit("status"), value=status, date="date")
 
 
 def _placeholder_names(values: pl.DataFrame, companies: pl.DataFrame) -> pl.DataFrame:

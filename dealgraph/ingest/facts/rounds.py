@@ -30,7 +30,8 @@ def round_tables(funding: pl.DataFrame, reported: pl.DataFrame, keys: CompanyKey
     stated = stated.sort("date", "reported", "precision", "amount", "type", "currency", "written", nulls_last=True)
     rounds = stated.group_by(_ROUND_KEY).agg(
         pl.col("date", "precision", "written").first(),
-        *figure_of_file("amount"),
+        *figure_of_file("amount", "currency"),
+        *_earlier_story_figure(),
         first_known("type"),
         known_later("type"),
         origins(),
@@ -46,6 +47,15 @@ def round_tables(funding: pl.DataFrame, reported: pl.DataFrame, keys: CompanyKey
         RAISED: rounds.select(start="company", end="id"),
         INVESTED_IN: investors.group_by(start="investors", end="id").agg(pl.col("date").min()),
     }
+
+
+def _earlier_story_figure() -> list[pl.Expr]:
+    """Aggregate a sorted group to the columns of `schema.STORY_FIGURE`, if a story gave an amount before a file did."""
+    has_amount = pl.col("amount").is_not_null()
+    first_filed = pl.col("date").filter(has_amount & ~pl.col("reported")).min()
+    is_earlier = has_amount & (pl.col("date") < first_filed)
+    columns = {"reported_amount": "amount", "reported_currency": "currency", "reported_known": "date"}
+    return [pl.col(column).filter(is_earlier).first().alias(alias) for alias, column in columns.items()]
 
 
 def _with_reported_rounds(stated: pl.DataFrame, reported: pl.DataFrame) -> pl.DataFrame:

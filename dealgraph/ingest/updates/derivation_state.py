@@ -23,7 +23,7 @@ from dealgraph.workspace.folder import Workspace
 
 _FOLDER = "derivation"
 # Raise it when the kept tables or the ties change. Hashes may change with the version of Polars.
-_STATE_VERSION = 1
+_STATE_VERSION = 2
 _WRITTEN_BY = [_STATE_VERSION, DERIVATION_VERSION, pl.__version__]
 _NO_INDEX: dict[str, Any] = {"revision": None, "series": {}, "judgements": [], "digests": {}, "checksums": {}}
 

@@ -75,7 +75,9 @@ class CollidingMarket:
 
     def _deals(self):
         price = self._pick(("", ""), (2e6, "USD"), (9e8, "USD"), (7e8, "EUR"))
-        return *self._two_names(), self._day(), *price, self._pick("completed", "completed", "announced", "withdrawn")
+        buyer, target = self._two_names()
+        status = self._pick("completed", "completed", "announced", "withdrawn")
+        return self._rarely("Undisclosed Acquiror") or buyer, target, self._day(), *price, status
 
     def _exported(self):
         buyer, target = map(self._vendor_record, self.random.sample(STEMS, 2))
