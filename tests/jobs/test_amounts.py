@@ -9,6 +9,7 @@ from dealgraph.graph import snapshot as snapshots
 from dealgraph.graph.schema import COMPANY
 from dealgraph.jobs.explain import forecast_reasons
 from dealgraph.jobs.inputs import amounts, buyers, exchange_rates
+from dealgraph.jobs.prices.figures import CompanyFigures
 from dealgraph.jobs.published import company_summaries
 from dealgraph.jobs.ranker import training_years
 from dealgraph.jobs.ranker.company_features import _account_features
@@ -70,12 +71,32 @@ def test_a_price_is_converted_at_its_date_or_counted_as_unknown(facts):
     live = facts.as_of(None)
     assert amounts.comparison_currency(live) == "USD"
     prices = amounts.converted_table(live, "deals", "USD")["price"].to_list()
-    assert prices == pytest.approx([None, 1e6 * 1.1789 / 0.7111, 1e10 * JPY_IN_2012, None, 0.1, 3e6, 2e8 * EUR_IN_2014])
+    assert prices == pytest.approx(
+        [None, 1e6 * 1.1789 / 0.7111, 1e10 * JPY_IN_2012, None, 0.1, None, 2e8 * EUR_IN_2014]
+    )
     assert amounts.conversion_notes(live, ["deals"], "USD") == [
         "Amounts with no rate for their date, converted at the nearest within a year: 1 in GBP.",
         "Amounts that count as unknown, for want of an exchange rate within a year: 1 in GBP, 1 in TWD.",
-        "Amounts that state no currency, taken to be in USD: 1.",
+        "Amounts that count as unknown, since they state no currency and the data has several: 1. "
+        "Load their file again with a currency column, or with an option such as `--unit USD`.",
     ]
+
+
+def test_an_amount_with_no_currency_counts_until_a_second_currency_is_known(write):
+    live = FactsOfFiles(
+        write("d.csv", "acquirer,target,date,price,currency\nArvo,Brio,2012-01-03,5m,\nArvo,Cade,2012-02-03,6m,USD\n"),
+        write("f.csv", "company,fiscal_year,revenue,currency\nNira,2012,1bn,JPY\n"),
+    ).as_of(None)
+    early = live.as_of_earlier(date(2013, 1, 1))
+    assert amounts.converted_table(early, "deals", "USD")["price"].to_list() == [5e6, 6e6]
+    assert amounts.converted_table(live, "deals", "USD")["price"].to_list() == [None, 6e6]
+    assert amounts.converted_table(live, "deals", "USD", amounts.PRICES_AND_ROUNDS)["price"].to_list() == [5e6, 6e6]
+
+
+def test_an_enterprise_value_with_no_currency_gets_no_rate_among_several(write):
+    rows = "Arvo,Brio,2012-01-03,,5m,\nArvo,Cade,2012-02-03,6m,,USD\nArvo,Dune,2012-03-05,7m,,EUR\n"
+    live = FactsOfFiles(write("d.csv", f"acquirer,target,date,price,enterprise_value,currency\n{rows}")).as_of(None)
+    assert CompanyFigures(live, date(2013, 1, 1)).sales["rate"][0] is None
 
 
 @pytest.mark.parametrize(("cut", "known"), [(date(1999, 1, 4), 0), (date(1999, 1, 5), 1)])

@@ -31,7 +31,7 @@ _MOST_NAMED = 3
 _DAY, _PRICE = pl.col("date"), pl.col("price")
 _PRICE_KNOWN = pl.coalesce("price_known", "date")
 _YEARS_AFTER = pl.col("fiscal_year") - _DAY.dt.year()
-_IN_ONE_CURRENCY = (pl.col("currency") == pl.col("revenue_currency")).fill_null(True)
+_IN_ONE_CURRENCY = pl.col("currency").eq_missing(pl.col("revenue_currency"))
 _SHARE_OF_REVENUE = pl.when(_IN_ONE_CURRENCY).then(_PRICE / pl.col("revenue"))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from dealgraph.graph.schema import OTHER_DEAL_AMOUNTS
 from dealgraph.graph.snapshot import Snapshot, cached_in_snapshot
 from dealgraph.ingest.values.units import UNKNOWN_CURRENCY
 from dealgraph.jobs.inputs import exchange_rates
@@ -14,13 +15,20 @@ _AMOUNTS = {
     "rounds": (("amount",), "date"),
     "accounts": (("revenue", "profit", "ebitda", "market_cap"), "period_end"),
 }
+PRICES_AND_ROUNDS = ("deals", "rounds")
 
 
 def _has_amount(table: str) -> pl.Expr:
     return pl.any_horizontal(pl.col(_AMOUNTS[table][0]).is_not_null())
 
 
-def comparison_currency(snapshot: Snapshot, tables: Sequence[str] = ("deals", "rounds")) -> str | None:
+def _has_any_amount(table: str) -> pl.Expr:
+    """Return whether a row has an amount, even one that is not converted, such as a deal's enterprise value."""
+    others = OTHER_DEAL_AMOUNTS if table == "deals" else ()
+    return pl.any_horizontal(pl.col(*_AMOUNTS[table][0], *others).is_not_null())
+
+
+def comparison_currency(snapshot: Snapshot, tables: Sequence[str] = PRICES_AND_ROUNDS) -> str | None:
     """Return the currency that most amounts of these tables are in, or None if none states one."""
     stated = pl.concat(snapshot.table(table).filter(_has_amount(table))["currency"] for table in tables)
     known = stated.filter(stated != UNKNOWN_CURRENCY)
@@ -34,14 +42,32 @@ def main_currency(snapshot: Snapshot) -> str | None:
 
 
 @cached_in_snapshot
-def converted_table(snapshot: Snapshot, table: str, currency: str | None) -> pl.DataFrame:
-    """Return a snapshot's table with its amounts in `currency`. One with no currency stated counts as in that already.
+def _stated_currencies(snapshot: Snapshot, table: str) -> set[str]:
+    currencies = snapshot.table(table).select(pl.col("currency").filter(_has_any_amount(table)))
+    return set(currencies["currency"].drop_nulls().unique())
 
-    The column `currency` still has the original one. `nearest_rate` flags the rows that have another day's rate, and
-    `no_rate` those whose amounts are now null for want of any.
+
+def _mixes_currencies(snapshot: Snapshot, tables: Sequence[str], currency: str | None) -> bool:
+    """Return whether these tables and the currency of comparison have more than one currency between them."""
+    currencies = {currency} if currency else set()
+    return len(currencies.union(*(_stated_currencies(snapshot, table) for table in tables))) > 1
+
+
+@cached_in_snapshot
+def converted_table(
+    snapshot: Snapshot, table: str, currency: str | None, read_tables: tuple[str, ...] = tuple(_AMOUNTS)
+) -> pl.DataFrame:
+    """Return a snapshot's table with its amounts in `currency`.
+
+    An amount that states no currency counts as in that already, unless the job's `read_tables` mix currencies. Its
+    row then has the unknown currency. Other rows still have their original `currency`. `nearest_rate` flags the rows
+    that have another day's rate, and `no_rate` those whose amounts are now null for want of any.
     """
     columns, day = _AMOUNTS[table]
     rows = snapshot.table(table)
+    lacks_currency = rows.select(pl.col("currency").is_null() & _has_any_amount(table)).to_series()
+    if lacks_currency.any() and _mixes_currencies(snapshot, read_tables, currency):
+        rows = rows.with_columns(currency=pl.when(lacks_currency).then(pl.lit(UNKNOWN_CURRENCY)).otherwise("currency"))
     in_another = pl.col("currency").is_not_null() & pl.col("currency").ne_missing(pl.lit(currency, pl.String))
     needs_rate = rows.select(in_another & _has_amount(table)).to_series()
     if not needs_rate.any():
@@ -56,19 +82,23 @@ def converted_table(snapshot: Snapshot, table: str, currency: str | None) -> pl.
 
 def conversion_notes(snapshot: Snapshot, tables: Sequence[str], currency: str | None) -> list[str]:
     """Say how many amounts of these tables have only a nearby day's rate, no rate, or no currency among several."""
+    read_tables = tuple(table for table in _AMOUNTS if table in (*PRICES_AND_ROUNDS, *tables))
     rows = pl.concat(
-        converted_table(snapshot, table, currency)
-        .filter(pl.col("no_rate") | _has_amount(table))
-        .select("currency", "nearest_rate", "no_rate")
+        converted_table(snapshot, table, currency, read_tables).select(
+            "nearest_rate", "no_rate", currency=snapshot.table(table)["currency"]
+        )
         for table in tables
     )
     notes = []
     if nearest := _count_by_currency(rows.filter("nearest_rate")):
         notes.append(f"Amounts with no rate for their date, converted at the nearest within a year: {nearest}.")
-    if unknown := _count_by_currency(rows.filter("no_rate")):
+    if unknown := _count_by_currency(rows.filter("no_rate").drop_nulls("currency")):
         notes.append(f"Amounts that count as unknown, for want of an exchange rate within a year: {unknown}.")
-    if rows["currency"].drop_nulls().n_unique() > 1 and (unstated := rows["currency"].null_count()):
-        notes.append(f"Amounts that state no currency, taken to be in {currency}: {unstated:,}.")
+    if unstated := rows.filter("no_rate")["currency"].null_count():
+        notes.append(
+            f"Amounts that count as unknown, since they state no currency and the data has several: {unstated:,}. "
+            "Load their file again with a currency column, or with an option such as `--unit USD`."
+        )
     return notes
 
 

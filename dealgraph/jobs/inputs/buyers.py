@@ -92,7 +92,8 @@ def _profiles(snapshot: Snapshot, day: date, ids: pl.Series, categories: pl.Data
 
     One is null where its field is not filled in, which says more about the company's future than about the company.
     """
-    rounds = amounts.converted_table(snapshot, "rounds", amounts.comparison_currency(snapshot)).sort("amount", "date")
+    currency = amounts.comparison_currency(snapshot)
+    rounds = amounts.converted_table(snapshot, "rounds", currency, amounts.PRICES_AND_ROUNDS).sort("amount", "date")
     lately = (-(day - pl.col("date")).dt.total_days() / YEAR_DAYS).exp().sum()
     funding = rounds.group_by(id="company").agg(pl.col("amount").sum(), rounds=pl.len(), lately=lately)
     investors = snapshot.table("investments").group_by(id="company").agg(investors=pl.col("investor").n_unique())

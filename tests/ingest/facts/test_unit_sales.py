@@ -45,6 +45,7 @@ def verdict(facts, **terms):
 CASES = {
     "a sliver of revenue": (200e6, accounts([2009]), True),
     "another currency": (200e6, accounts([2009], "JPY"), False),
+    "no stated currency": (200e6, accounts([2009], None), False),
     "stale accounts": (200e6, accounts([2001]), False),
     "a nominal price": (200, accounts([2009]), False),
     "a low but real price": (3e9, accounts([2009, 2010]), False),
