@@ -1,4 +1,4 @@
-"""Damage is named and repaired, a read-only workspace can be exported, and no command deletes the history."""
+"""Damage is named and repaired, a read-only workspace can be exported, and no command deletes a valid history."""
 
 import os
 import shutil
@@ -146,7 +146,7 @@ def test_each_damaged_file_of_a_run_is_named_and_made_again(dg, tmp_path):
     assert dg.buyers("Startup 7").equals(answer)
 
 
-def test_forget_runs_only_the_jobs_that_read_the_source_and_keeps_the_past(market, write, monkeypatch):
+def test_forget_runs_only_the_jobs_that_read_the_source_and_keeps_the_other_past_runs(market, write, monkeypatch):
     workspace = market.graph.workspace
     news = write("more/m.csv", "article_id,published,company\n1,2012-03-04,Arvo\n1,2012-03-04,Brio\n")
     deals = write("more/d.csv", DEALS + "Arvo,Gale,2012-03-04\n")
@@ -160,7 +160,7 @@ def test_forget_runs_only_the_jobs_that_read_the_source_and_keeps_the_past(marke
     assert {run.job: run.id for run in RunIndex.read(workspace).current} == {
         j: id_ for j, id_ in current.items() if j != "network"
     }
-    assert {run.id for run in RunIndex.read(workspace).past} == past | {current["network"]}
+    assert {run.id for run in RunIndex.read(workspace).past} == past
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(refresh, "JobRunner", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dealgraph.errors import InputError
+from dealgraph.graph.runs import Run
 from dealgraph.ingest.ledger.manifest import Ledger, Source
 from dealgraph.ingest.loading import source_versions
 from dealgraph.ingest.loading.growing_sources import SignatureCache
@@ -34,6 +35,26 @@ class ForgetResult:
     affected: list[Source]
     removed: list[RemovedSource]
     notes: list[str]
+    version: Source | None = None  # This is set if only one version of a source was forgotten.
+
+    def was_loaded_for(self, run: Run) -> bool:
+        """Return whether an affected source was loaded when the run was made."""
+        names = {version.name_when_current for source in self.affected for version in source.versions}
+        return not names.isdisjoint(run.sources)
+
+    def counted_for(self, run: Run) -> bool:
+        """Return whether any forgotten row may have counted when the run was made."""
+        if not self.was_loaded_for(run):
+            return False
+        if not self.version:
+            return True
+        [source] = self.affected
+        loaded = {n for version in source.versions for n in run.source_versions.get(version.name_when_current, ())}
+        if self.version.version in loaded:
+            was_replaced = self.version.counted_rows == 0 and source.version in loaded
+            return not was_replaced
+        # A run that lists none of today's versions is of an older format, or may have read this file by another number.
+        return loaded.isdisjoint(version.version for version in source.versions)
 
 
 @dataclass(frozen=True)
@@ -49,6 +70,7 @@ class RestoreResult:
 def forget(ledger: Ledger, typed: str) -> ForgetResult:
     """Remove a source, one version of it, or all sources from a folder. The ledger may still be damaged afterwards."""
     remaining, notes = [], []
+    version = None
     if named := _find_version(ledger.sources, typed):
         source, version = named
         affected = [source]
@@ -70,7 +92,7 @@ def forget(ledger: Ledger, typed: str) -> ForgetResult:
     for path in uploaded:
         if not ledger.sources_naming(path):  # The workspace's own copy of the file goes with its last rows.
             path.unlink()
-    return ForgetResult(ledger, affected, removed, notes)
+    return ForgetResult(ledger, affected, removed, notes, version)
 
 
 def _was_loaded(ledger: Ledger, sources: Sequence[Source], path: Path) -> bool:
