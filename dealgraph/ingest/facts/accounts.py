@@ -1,4 +1,4 @@
-"""Merge rows of annual accounts. A restatement is a new version with its own date, and never replaces the first."""
+"""This module merges rows of accounts. A restatement is a new version with its own date, beside the first."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Merge rows of deals and parents into acquisitions, withdrawn bids and links to parent companies."""
+"""This module merges rows of deals and parents into acquisitions, withdrawn bids and links to parent companies."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -115,11 +115,12 @@ def _with_crunchbase_revisions(stated: pl.DataFrame, keys: CompanyKeys) -> pl.Da
     The later one may name a division or a new name for one party, and its version of the deal stands.
     """
     is_old = pl.col("export") == "crunchbase-2013"
-    old, new = (stated.filter(which).select(*_PAIR, date="written") for which in (is_old, ~is_old))
-    old, new = old.join(new, on=_PAIR, how="anti"), new.join(old, on=_PAIR, how="anti")
-    new = new.with_columns(new_acquirer="acquirer", new_target="target")
+    all_old = stated.filter(is_old).select(*_PAIR, date="written")
+    all_new = stated.filter(~is_old).select(*_PAIR, date="written")
+    old = all_old.join(all_new, on=_PAIR, how="anti")
     if old.is_empty():
         return stated
+    new = all_new.join(all_old, on=_PAIR, how="anti").with_columns(new_acquirer="acquirer", new_target="target")
     exports = keys.table.select("company", "exports").explode("exports")
     still_listed = exports.filter(pl.col("exports").is_in(["crunchbase-2015", "crunchbase-uuid"]))["company"]
     days_apart = (pl.col("date") - pl.col("date_right")).abs().dt.total_days()
@@ -252,15 +253,19 @@ def _with_corrections(deals: pl.DataFrame, keys: CompanyKeys, judgements: Sequen
         )
         values = {name: date.fromisoformat(v) if name in ("on", "date") else v for name, v in judgement.deal.items()}
         is_pair = pl.col("acquirer").is_in(acquirers) & pl.col("target").is_in(targets)
+        seen_on = values.pop("on")
+        is_only_deal = bool(values.pop("only"))
         # The user may have seen a padded date as the file wrote it, or as the end of its period.
-        days = pl.min_horizontal((pl.col("date", "written") - values.pop("on")).dt.total_days().abs())
+        days = pl.min_horizontal((pl.col("date", "written") - seen_on).dt.total_days().abs())
         # A pair's only deal is the one, whatever date a corrected file gives it.
-        distance = pl.when(is_pair & ((days <= SEPARATE_DEAL_DAYS) | bool(values.pop("only")))).then(days)
+        distance = pl.when(is_pair & ((days <= SEPARATE_DEAL_DAYS) | is_only_deal)).then(days)
         chosen = pl.int_range(pl.len()) == distance.arg_min()
         values["corrected"] = True
         if "acquisition" in values:
             values.setdefault("unit", False)
-        deals = deals.with_columns(pl.when(chosen).then(pl.lit(v)).otherwise(n).alias(n) for n, v in values.items())
+        deals = deals.with_columns(
+            pl.when(chosen).then(pl.lit(value)).otherwise(name).alias(name) for name, value in values.items()
+        )
     return deals
 
 

@@ -1,4 +1,4 @@
-"""Build all of the graph's tables of facts from the ledger."""
+"""This module builds all of the graph's tables of facts from the ledger."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""Read the ledger's rows with all that does not depend on record linkage: the stories' rows and each file's traits."""
+"""This module reads the ledger's rows, with all that is known about them before records are linked."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,12 +14,12 @@ from dealgraph.ingest.values.countries import countries_of_regions
 
 
 def read_ledger_rows(ledger: Ledger) -> LedgerTables:
-    """Return each table over all sources, with what the stories say and the traits of each row's file."""
+    """Return each table over all sources, with what the stories say and what is judged on each row's whole file."""
     ledger.require_intact()
     with unreadable_files_as_damage(ledger):
         rows = ledger.read_tables(ledger.sources)
         rows["articles"] = deduplication.with_story_ids(rows["articles"])
-        return with_file_traits(story_rows.with_story_rows(rows, ledger.tag_files, lambda _: rows))
+        return with_whole_file_columns(story_rows.with_story_rows(rows, ledger.tag_files, lambda _: rows))
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def unreadable_files_as_damage(ledger: Ledger) -> Iterator[None]:
         raise DamageError(f"A file in {ledger.workspace.ledger} cannot be read: {error}") from error
 
 
-def with_file_traits(rows: LedgerTables) -> LedgerTables:
+def with_whole_file_columns(rows: LedgerTables) -> LedgerTables:
     """Give each row what is judged on its whole file. `rows` must hold whole series.
 
     No later rule looks at a file as a whole, so those rules may be given any part of the rows.
@@ -42,12 +42,12 @@ def with_file_traits(rows: LedgerTables) -> LedgerTables:
     has_amount = has_company & pl.col("amount").is_not_null()
     has_investors = has_company & (pl.col("investors").list.len() > 0)
     from_news = pl.col("source").is_in(rows["articles"]["source"].unique().implode())
-    traits = {
+    marked = {
         "parties": _with_inferred_countries(parties).with_columns(from_news=from_news),
         "deals": rows["deals"].join(exports, on="series", how="left", maintain_order="left"),
         "funding": funding.with_columns(only_investors=(~has_amount.any() & has_investors.any()).over("series")),
     }
-    return padded_dates.with_padding_marks(rows | traits)
+    return padded_dates.with_padding_marks(rows | marked)
 
 
 def _with_inferred_countries(parties: pl.DataFrame) -> pl.DataFrame:

@@ -1,4 +1,4 @@
-"""Link the ledger's rows into companies and events, which both the graph's facts and a judgement start from."""
+"""This module links the ledger's rows into companies and events, from which facts and judgements start."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Merge the copies of each story, and count the companies that it names."""
+"""This module merges the copies of each story, and counts the companies that it names."""
 
 import polars as pl
 

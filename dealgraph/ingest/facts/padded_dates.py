@@ -1,4 +1,4 @@
-"""Find padded dates. Exports write 1 January for "some time that year", and the 1st for "some time that month".
+"""This module finds padded dates. Exports write 1 January for a whole year, and the 1st for a whole month.
 
 No row says that it is padded. A file gives it away by having far more rows on such a day than on others.
 """
@@ -103,7 +103,8 @@ def _padded_series(table: str, frame: pl.DataFrame) -> pl.DataFrame:
     )
     new_year = pl.col("new_year")
     firsts = pl.col("firsts")
-    on_a_first, on_another_day = ((pl.col(name) / pl.col(f"{name}_days")).fill_nan(1) for name in ("firsts", "others"))
+    on_a_first = (firsts / pl.col("firsts_days")).fill_nan(1)
+    on_another_day = (pl.col("others") / pl.col("others_days")).fill_nan(1)
     years = (
         (new_year >= pl.when(pl.col("dates") == 1).then(FEWEST_ROWS_OF_ONE_DATE).otherwise(FEWEST_ROWS))
         & (new_year >= TIMES_OTHER_DAYS * on_another_day)

@@ -1,4 +1,4 @@
-"""Find companies that are each other's parents at one time, which only a fault in the files can make them."""
+"""This module finds companies that are each other's parents at one time, which shows a fault in the files."""
 
 from datetime import date
 

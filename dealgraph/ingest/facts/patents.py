@@ -1,4 +1,4 @@
-"""Merge rows of patents into inventions, and weigh each company's patents by technology and year."""
+"""This module merges rows of patents into inventions, and weighs each company's patents by technology and year."""
 
 import polars as pl
 

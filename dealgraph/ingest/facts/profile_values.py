@@ -1,4 +1,4 @@
-"""Find when each value of a company's profile became known.
+"""This module finds when each value of a company's profile became known.
 
 A list of companies is undated. A name, category, place or description that only dated rows state is known from
 the first of them.

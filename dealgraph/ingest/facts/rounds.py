@@ -1,4 +1,4 @@
-"""Merge rows of funding into rounds and their investors."""
+"""This module merges rows of funding into rounds and their investors."""
 
 import polars as pl
 

@@ -13,7 +13,7 @@ import polars as pl
 
 from dealgraph.frame_operations import join_lists
 from dealgraph.ingest.identity import names
-from dealgraph.ingest.identity.records import ACTIVE_ROLES, KNOWN_SINCE, Records, Role
+from dealgraph.ingest.identity.records import ACTIVE_ROLES, HAS_CRUNCHBASE_ID, KNOWN_SINCE, Records, Role
 from dealgraph.ingest.identity.vocabulary import HOME_COUNTRIES
 
 # A name that more companies than this share, such as `#NAME?`, identifies none of them.
@@ -40,16 +40,15 @@ class Cluster(NamedTuple):
     members: frozenset[int]
     spellings: frozenset[str]
     exports: frozenset[str]
-    telling_exports: frozenset[str]  # These leave out Crunchbase's records with no fact, website or ticker.
+    informative_exports: frozenset[str]  # These leave out Crunchbase's records with no fact, website or ticker.
     countries: frozenset[str]
     domains: frozenset[str]
     forms: frozenset[str]
     accounts: frozenset[str]  # Each is a series of files and a fiscal year.
     known_since: frozenset[date]  # Each record contributes its `KNOWN_SINCE`.
     counterparts: frozenset[int]  # These are the records that it bought or owns, or that bought or own it.
-    started_up: frozenset[
-        date
-    ]  # This is the founding of each record whose first fact is a round. A ticker adds `date.min`.
+    # This is the founding of each record whose first fact is a round. A ticker adds `date.min`.
+    started_up: frozenset[date]
     active_since: frozenset[date]  # This is each record's first day with accounts, news or a purchase.
 
     def is_younger_than(self, other: "Cluster") -> bool:
@@ -145,8 +144,11 @@ class Clusters:
         """Return why two clusters are not one company despite evidence of this strength, or None if they may be."""
         one, two = self[record], self[other]
         # A bare profile that has joined a company in business adds nothing that could tell it from another.
-        are_active = one.active_since and two.active_since
-        if one.telling_exports & two.telling_exports if are_active else one.exports & two.exports:
+        if one.active_since and two.active_since:
+            shared_exports = one.informative_exports & two.informative_exports
+        else:
+            shared_exports = one.exports & two.exports
+        if shared_exports:
             return "one export gives them different ids"
         return self.contradiction(record, other, strength)
 
@@ -236,7 +238,7 @@ def _interned(*values: Any) -> frozenset[Any]:
 
 def _attributes(records: Records) -> pl.DataFrame:
     """Return a row for each record, with a list for each field of `Cluster` after `members`."""
-    current = records.spellings.filter(~pl.col("former"))
+    current = records.current_spellings
     counterparts = [
         frame.select(record=one, counterparts=other)
         for frame, columns in ((records.deals, ("acquirer", "target")), (records.parents, ("company", "parent")))
@@ -259,7 +261,7 @@ def _attributes(records: Records) -> pl.DataFrame:
         table = join_lists(table, frame.group_by("record").all(), "record")
     known_since = pl.concat_list(KNOWN_SINCE)
     is_bare = (pl.col("facts") == 0) & (pl.col("domain").list.len() == 0) & ~pl.col("has_ticker")
-    is_bare &= pl.col("scheme").str.starts_with("crunchbase")
-    telling = pl.when(is_bare).then(pl.col("export").list.head(0)).otherwise("export").alias("telling")
-    described = table.select("text", "export", telling, "country", "domain", "forms", "accounts", known_since)
+    is_bare &= HAS_CRUNCHBASE_ID
+    informative = pl.when(is_bare).then(pl.col("export").list.head(0)).otherwise("export").alias("informative")
+    described = table.select("text", "export", informative, "country", "domain", "forms", "accounts", known_since)
     return described.hstack(table.select("counterparts", "started_up", "active_since"))

@@ -76,7 +76,7 @@ def link_companies(
 def company_keys(identity: LinkedCompanies) -> CompanyKeys:
     """Return what the rules for facts need to know of the linked records."""
     records = identity.records
-    current = records.spellings.filter(~pl.col("former")).group_by("record").agg(names="text")
+    current = records.current_spellings.group_by("record").agg(names="text")
     in_files = records.parties.filter(~pl.col("from_news"))["record"].implode()
     members = join_lists(identity.members, current, "record")
     ids = ("own_id", "cluster_id", "is_company", "company", "owner", "until")
@@ -134,7 +134,7 @@ def _company_records(identity: LinkedCompanies) -> pl.DataFrame:
 
 
 def party_rows(identity: LinkedCompanies) -> pl.DataFrame:
-    """Return the ledger's rows of parties, with their `company` and the columns of `PREFERENCE`."""
+    """Return the ledger's rows of parties, with their `company` and the columns of `PREFERENCE_COLUMNS`."""
     name = pl.col("name")
     has_id = pl.col("scheme") != "name"
     authoritative = pl.col("listed") | has_id
@@ -218,15 +218,15 @@ def informative_text(column: str) -> pl.Expr:
 
 def _profile_origins(parties: pl.DataFrame, texts: dict[str, pl.DataFrame]) -> pl.DataFrame:
     """Return `FIELD,FIELD ORIGIN` for each row that gives a profile a value. `parties` has the preferred first."""
-    givers = dict(texts)
+    rows_by_field = dict(texts)
     for field in ("country", "region", "categories", "tags"):
         values = parties.select("company", "origin", value=field).drop_nulls("value")
         if values.schema["value"] == pl.List:
             values = values.explode("value").with_columns(pl.col("value").str.to_lowercase())
-            givers[field] = values.unique(["company", "value"], keep="first")
+            rows_by_field[field] = values.unique(["company", "value"], keep="first")
         else:
-            givers[field] = values.unique("company", keep="first")
-    given = pl.concat(rows.select("company", "origin", field=pl.lit(field)) for field, rows in givers.items())
+            rows_by_field[field] = values.unique("company", keep="first")
+    given = pl.concat(rows.select("company", "origin", field=pl.lit(field)) for field, rows in rows_by_field.items())
     by_row = given.unique().sort("field").group_by("company", "origin").agg("field")
     return by_row.select("company", profile_origins=pl.format("{} {}", pl.col("field").list.join(","), "origin"))
 

@@ -96,11 +96,7 @@ class CompanyDirectory:
         matches = self._matching_ids(texts)
         companies, errors = {}, []
         for number, text in enumerate(texts):
-            candidates = [row for company_id in matches.get(text, []) if (row := self.with_id(company_id))]
-            candidates = list(
-                {row["id"]: row for row in (self._instead_of_empty(text, row) for row in candidates)}.values()
-            )
-            candidates = _without_obscure_namesakes(candidates)
+            candidates = self._candidates(text, matches.get(text, []))
             if len(candidates) == 1:
                 companies[candidates[0]["id"]] = candidates[0]
             elif candidates:
@@ -113,7 +109,14 @@ class CompanyDirectory:
             raise CompanyNotFoundError("\n".join(errors))
         return list(companies.values()), errors
 
-    def _instead_of_empty(self, text: str, company: Row) -> Row:
+    def _candidates(self, text: str, matching_ids: list[str]) -> list[Row]:
+        """Return the distinct companies that a user may mean by a text, given the ids that match it."""
+        matching = filter(None, map(self.with_id, matching_ids))
+        preferred = (self._well_known_duplicate(text, company) for company in matching)
+        distinct = {company["id"]: company for company in preferred}
+        return _without_obscure_namesakes(list(distinct.values()))
+
+    def _well_known_duplicate(self, text: str, company: Row) -> Row:
         """Return the well-known company of this name in place of its possible duplicate with hardly a fact."""
         if company["facts"] > 1 or len(duplicates := company.get("possible_duplicates") or []) != 1:
             return company

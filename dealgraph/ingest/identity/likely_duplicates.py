@@ -9,7 +9,7 @@ from dealgraph.ingest.identity import vocabulary
 from dealgraph.ingest.identity.clusters import MatchStrength
 from dealgraph.ingest.identity.companies import LinkedCompanies
 from dealgraph.ingest.identity.name_columns import first_word, has_word_outside, initials, with_stems
-from dealgraph.ingest.identity.records import Role
+from dealgraph.ingest.identity.records import Records, Role
 from dealgraph.ingest.identity.short_names import MAX_DORMANT_YEARS
 
 _MAX_PER_COMPANY = 3
@@ -60,9 +60,25 @@ def likely_pairs(identity: LinkedCompanies) -> pl.DataFrame:
 
 
 def _active_names(identity: LinkedCompanies) -> pl.DataFrame:
-    """Return the names of each company that has more than rounds and its own sale, with what kind of company it is."""
+    """Return the names of the active companies, with their tickers and whether each name is `distinctive`."""
     records = identity.records
     members = identity.members.drop_nulls("company").select("record", "root", "has_ticker", "first", "domain")
+    companies = _active_companies(records, members)
+    spellings = records.current_spellings.join(members.select("record", "root"), on="record")
+    named = with_stems(spellings.select("root", "words", "core").unique().join(companies, on="root"))
+    tickers = records.parties.select("record", "tickers").explode("tickers").drop_nulls().join(members, on="record")
+    tickers = tickers.group_by("root").agg(pl.col("tickers").str.to_lowercase().unique())
+    is_distinctive = has_word_outside(pl.col("stem"), vocabulary.COMMON_WORDS)
+    sites = spellings.select(word=first_word(pl.col("words")), record="record").join(members, on="record")
+    sites = sites.select("word", pl.col("domain").list.first()).drop_nulls().unique()
+    shared_words = sites.filter(pl.len().over("word") > _MAX_SITES_PER_WORD)["word"].implode()
+    is_own_word = ~pl.col("stem").is_in(shared_words) | (pl.col(Role.BUYER) >= _MANY_PURCHASES) | pl.col("has_ticker")
+    named = named.with_columns(distinctive=(is_distinctive & is_own_word) | pl.col("stem").str.contains(" "))
+    return named.join(tickers, on="root", how="left")
+
+
+def _active_companies(records: Records, members: pl.DataFrame) -> pl.DataFrame:
+    """Return each `root` that has more than rounds and its own sale, with what kind of company it is."""
     counts = {role.value: pl.col("facts").filter(pl.col("role") == role.value).sum() for role in Role}
     activity = records.activity.join(members, on="record").group_by("root").agg(**counts)
     accounts = records.accounts.join(members, on="record").sort("fiscal_year", "revenue")
@@ -81,32 +97,17 @@ def _active_names(identity: LinkedCompanies) -> pl.DataFrame:
         )
         .join(activity, on="root", how="left")
         .with_columns(pl.col(counts).fill_null(0))
-        .join(
-            years,
-            on="root",
-            how="left",
-        )
+        .join(years, on="root", how="left")
     )
     purchases, mentions = pl.col(Role.BUYER), pl.col(Role.NEWS)
     is_large = pl.col("has_ticker") | (pl.col(Role.ACCOUNTS) > 0)
     matters = is_large | (purchases + mentions > 0) | (pl.col(Role.PATENTS) >= _MANY_PATENTS)
-    companies = companies.filter(matters).with_columns(
+    return companies.filter(matters).with_columns(
         dormant_since=pl.when(~pl.col("has_ticker"), purchases + mentions == 0).then("last_year"),
         prominent=is_large | (purchases >= _MANY_PURCHASES) | (mentions >= _MANY_MENTIONS),
         buys=purchases > 0,
         patents_only=~is_large & (purchases + mentions + pl.col(Role.FUNDED) + pl.col(Role.TARGET) == 0),
     )
-    spellings = records.spellings.filter(~pl.col("former")).join(members.select("record", "root"), on="record")
-    named = with_stems(spellings.select("root", "words", "core").unique().join(companies, on="root"))
-    tickers = records.parties.select("record", "tickers").explode("tickers").drop_nulls().join(members, on="record")
-    tickers = tickers.group_by("root").agg(pl.col("tickers").str.to_lowercase().unique())
-    is_distinctive = has_word_outside(pl.col("stem"), vocabulary.COMMON_WORDS)
-    sites = spellings.select(word=first_word(pl.col("words")), record="record").join(members, on="record")
-    sites = sites.select("word", pl.col("domain").list.first()).drop_nulls().unique()
-    shared_words = sites.filter(pl.len().over("word") > _MAX_SITES_PER_WORD)["word"].implode()
-    is_own_word = ~pl.col("stem").is_in(shared_words) | (purchases >= _MANY_PURCHASES) | pl.col("has_ticker")
-    named = named.with_columns(distinctive=(is_distinctive & is_own_word) | pl.col("stem").str.contains(" "))
-    return named.join(tickers, on="root", how="left")
 
 
 def _pairs(left: pl.DataFrame, right: pl.DataFrame, key: str, *conditions: pl.Expr) -> pl.DataFrame:
@@ -129,9 +130,7 @@ def _empty_namesakes(identity: LinkedCompanies, named: pl.DataFrame) -> pl.DataF
     described = pl.concat(
         [members.filter(pl.col("domain").list.len() > 0), members.join(records.activity, on="record", how="semi")]
     )
-    empty = members.join(described, on="root", how="anti").join(
-        records.spellings.filter(~pl.col("former")), on="record"
-    )
+    empty = members.join(described, on="root", how="anti").join(records.current_spellings, on="record")
     prominent = named.filter("prominent").select("root", "core")
     return prominent.join(empty, on="core").filter(pl.len().over("core") <= _MAX_NAMESAKES).select("root", "root_right")
 

@@ -39,7 +39,7 @@ def cluster_records(
 ) -> tuple[Clusters, pl.DataFrame]:
     """Apply all rules. Return the clusters, and the names that passed from one company to another."""
     clusters = Clusters(records)
-    spellings = records.spellings.filter(~pl.col("former")).join(records.table.select("record", "scheme"), on="record")
+    spellings = records.current_spellings.join(records.table.select("record", "scheme"), on="record")
     _apply_judgements(records, clusters, judgements)
     _join_by_vendor_id(records, clusters)
     _join_by_user_id(records, clusters, spellings, evidence)

@@ -15,6 +15,7 @@ from dealgraph.ingest.values import mojibake
 
 # A list of companies is undated, so its entries are known from the start. Others are known from their first fact.
 KNOWN_SINCE = pl.when(~pl.col("listed")).then("first").fill_null(date.min)
+HAS_CRUNCHBASE_ID = pl.col("scheme").str.starts_with("crunchbase")
 TEXT_FIELDS = ("description", "short_description")
 
 
@@ -55,6 +56,11 @@ class Records:
     parents: pl.DataFrame  # company, parent
     accounts: pl.DataFrame  # record, series, fiscal_year, revenue
     activity: pl.DataFrame  # record, role, facts, first
+
+    @property
+    def current_spellings(self) -> pl.DataFrame:
+        """Return the spellings that are no former names."""
+        return self.spellings.filter(~pl.col("former"))
 
 
 def fact_counts(rows: LedgerTables) -> pl.DataFrame:

@@ -38,7 +38,7 @@ def join_by_website(records: Records, clusters: Clusters, spellings: pl.DataFram
 
 
 @dataclass(frozen=True)
-class _Bearer:
+class _ClusterName:
     """This is one name of a cluster, with the days on which things became known about the cluster."""
 
     root: int
@@ -59,7 +59,7 @@ class _Bearer:
     def is_established_by(self, day: date) -> bool:
         return self.established is not None and self.established <= day
 
-    def can_claim(self, name: "_Bearer", day: date) -> bool:
+    def can_claim(self, name: "_ClusterName", day: date) -> bool:
         """Return whether this company was known well enough on that day. The closer the names, the less it takes."""
         if self.ending == name.ending or (self.marks_only_a_group() and name.marks_only_a_group()):
             return self.active is not None and self.active <= day
@@ -142,18 +142,20 @@ def _starting_with(stems: pl.Series, named: pl.DataFrame) -> pl.DataFrame:
     return named.with_columns(ending=pl.col("words").str.strip_prefix(pl.col("stem")).str.strip_chars())
 
 
-def _by_stem(named: pl.DataFrame) -> dict[str, list[_Bearer]]:
+def _by_stem(named: pl.DataFrame) -> dict[str, list[_ClusterName]]:
     blocks = defaultdict(list)
-    for row in named.select(field.name for field in fields(_Bearer)).unique().sort(pl.all()).iter_rows():
-        bearer = _Bearer(*row)
+    for row in named.select(field.name for field in fields(_ClusterName)).unique().sort(pl.all()).iter_rows():
+        bearer = _ClusterName(*row)
         blocks[bearer.stem].append(bearer)
     return blocks
 
 
-def _only_owner(clusters: Clusters, name: _Bearer, bearers: list[_Bearer], namesakes: list[_Bearer]) -> int | None:
+def _only_owner(
+    clusters: Clusters, name: _ClusterName, bearers: list[_ClusterName], namesakes: list[_ClusterName]
+) -> int | None:
     """Return the root of the one company that the name can stand for, or None."""
 
-    def has_claim(other: _Bearer, day: date) -> bool:
+    def has_claim(other: _ClusterName, day: date) -> bool:
         is_other = other.root != name.root and other.can_claim(name, day)
         return is_other and not clusters.conflict(name.root, other.root, MatchStrength.WEAK)
 
@@ -176,7 +178,7 @@ def _only_owner(clusters: Clusters, name: _Bearer, bearers: list[_Bearer], names
     return owner.root
 
 
-def _can_stand_for(name: _Bearer, owner: _Bearer) -> bool:
+def _can_stand_for(name: _ClusterName, owner: _ClusterName) -> bool:
     """Return whether a company that first appeared as this one did may be the owner under another name."""
     if name.first_role not in (*ACTIVE_ROLES, Role.PATENTS):
         return False  # A start-up first appears when it raises money or is bought.

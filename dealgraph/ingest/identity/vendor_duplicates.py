@@ -12,7 +12,7 @@ from dealgraph.ingest.identity import vocabulary
 from dealgraph.ingest.identity.clusters import MAX_NAMESAKES, Clusters, MatchStrength
 from dealgraph.ingest.identity.histories import cluster_histories
 from dealgraph.ingest.identity.name_columns import has_word_outside
-from dealgraph.ingest.identity.records import Records, Role
+from dealgraph.ingest.identity.records import HAS_CRUNCHBASE_ID, Records, Role
 from dealgraph.ingest.identity.short_names import MAX_DORMANT_YEARS
 from dealgraph.ingest.identity.whole_file_evidence import WholeFileEvidence
 
@@ -29,7 +29,7 @@ def join_renamed_ids(records: Records, clusters: Clusters, evidence: WholeFileEv
     One round on the same day is enough for similar names. Unlike names need three, which must be all of one's rounds.
     """
     roots = clusters.roots()
-    has_vendor_id = records.table["scheme"].str.starts_with("crunchbase")
+    has_vendor_id = records.table.select(HAS_CRUNCHBASE_ID).to_series()
     rounds = records.rounds.filter(has_vendor_id.gather(records.rounds["record"]))
     rounds = rounds.select("series", "date", root=roots.gather(rounds["record"])).unique()
     starts = records.spellings.select(
@@ -69,8 +69,8 @@ def _possible_renamings(rounds: pl.DataFrame, starts: pl.DataFrame, files: pl.Da
     proven = proven.filter(pl.col("root").is_unique(), pl.col("root_right").is_unique())
     alike = pairs.join(starts, on="root").join(starts, left_on=["root_right", "start"], right_on=["root", "start"])
     ranked = pl.concat(
-        frame.select(record="root", other="root_right").unique().sort(pl.all()).with_columns(is_proven=frame is proven)
-        for frame in (proven, alike)
+        frame.select(record="root", other="root_right").unique().sort(pl.all()).with_columns(is_proven=is_proven)
+        for frame, is_proven in ((proven, True), (alike, False))
     )
     in_same_file = ranked.join(files, left_on="record", right_on="root").join(
         files, left_on=["other", "series"], right_on=["root", "series"]
@@ -84,7 +84,7 @@ def join_second_records(records: Records, clusters: Clusters, spellings: pl.Data
     As with short names, each pair is judged on what was known when both had their first fact.
     """
     roots = clusters.roots()
-    companies = cluster_histories(records, roots).join(_descriptions(records, roots), on="root")
+    companies = cluster_histories(records, roots).join(_cluster_identifiers(records, roots), on="root")
     words = pl.col("words")
     named = spellings.select("words", "core", "forms", root=roots.gather(spellings["record"])).unique()
     named = named.join(companies, on="root").with_columns(key="core")
@@ -94,14 +94,18 @@ def join_second_records(records: Records, clusters: Clusters, spellings: pl.Data
     groups = groups.filter(pl.col("key").str.len_chars() >= _LETTERS_OF_A_RARE_NAME)
     owners = pl.concat([owners, sites.drop_nulls("key"), groups]).filter(pl.len().over("key") <= MAX_NAMESAKES)
     is_start_up = pl.col("first_role").is_in([Role.FUNDED, Role.TARGET]).fill_null(False)
-    seconds = named.filter("has_vendor_id", pl.col("domains").list.len() == 0, ~is_start_up)
-    pairs = seconds.join(owners, on="key", suffix="_of_owner").filter(
+    second_records = named.filter("has_vendor_id", pl.col("domains").list.len() == 0, ~is_start_up)
+    pairs = second_records.join(owners, on="key", suffix="_of_owner").filter(
         pl.col("root") != pl.col("root_of_owner"), _can_be_second_record()
     )
     clusters.preload([*pairs["root"], *pairs["root_of_owner"]])
 
     # An owner with a ticker has the better claim, and then one that has the very name.
-    claim = 2 * (pl.col("tickers_of_owner").list.len() > 0) + (pl.col("core") == pl.col("core_of_owner"))
+    has_ticker = pl.col("tickers_of_owner").list.len() > 0
+    has_very_name = pl.col("core") == pl.col("core_of_owner")
+    claim = (
+        pl.when(has_ticker & has_very_name).then(3).when(has_ticker).then(2).when(has_very_name).then(1).otherwise(0)
+    )
     claims: dict[int, dict[int, int]] = defaultdict(dict)
     for second, owner, strength in pairs.group_by("root", "root_of_owner").agg(claim.max()).iter_rows():
         if not clusters.contradiction(second, owner, MatchStrength.WEAK):
@@ -112,7 +116,7 @@ def join_second_records(records: Records, clusters: Clusters, spellings: pl.Data
             clusters.join_despite_ids(second, best[0], MatchStrength.WEAK)
 
 
-def _descriptions(records: Records, roots: pl.Series) -> pl.DataFrame:
+def _cluster_identifiers(records: Records, roots: pl.Series) -> pl.DataFrame:
     """Return for each cluster's `root` its `domains` and `tickers`, and whether it has a vendor's id and any fact."""
     tickers = records.parties.select("tickers", root=roots.gather(records.parties["record"]))
     described = (
@@ -120,7 +124,7 @@ def _descriptions(records: Records, roots: pl.Series) -> pl.DataFrame:
         .group_by("root")
         .agg(
             domains=pl.col("domain").explode().drop_nulls().unique(),
-            has_vendor_id=pl.col("scheme").str.starts_with("crunchbase").any(),
+            has_vendor_id=HAS_CRUNCHBASE_ID.any(),
             first_fact=pl.col("first").min(),
         )
     )

@@ -1,7 +1,7 @@
 """A few rules of record linkage weigh whole files. This module lets them run on a part of the records.
 
 Each such rule notes its evidence here, record by record. A run on some of the records is given the evidence of the
-run before, and stops if its own would change a verdict on the other records.
+run before, and stops if its own would change a decision on the other records.
 """
 
 from collections.abc import Callable, Mapping
@@ -39,7 +39,7 @@ class WholeFileEvidence:
         groups = above_limit(after)
         changed_groups = set(groups).symmetric_difference(above_limit(before))
         if not changed_groups.isdisjoint(after.filter(~self._in_scope)["group"]):
-            raise UnboundedChangeError(f"it tips a count of {name}")
+            raise UnboundedChangeError(f"it moves a count of {name} across its limit")
         return groups
 
     def pairs_across_files(self, name: str, evidence: pl.DataFrame, find: Callable[[], pl.DataFrame]) -> pl.DataFrame:

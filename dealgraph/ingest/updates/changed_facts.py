@@ -45,7 +45,8 @@ def update_facts(ledger: Ledger, state: DerivationState) -> ChangedTables:
         change.replace_news()
         change.replace_accounts()
 
-        tables, relinked_ids = change.tables, change.companies_of(relinked.scope)
+        tables = change.tables
+        relinked_ids = change.companies_of(relinked.scope)
         replaced = {schema.COMPANY: _is_in("id", relinked_ids), schema.PROFILE_VALUE: _is_in("company", relinked_ids)}
         other_facts = {element: tables[element] for element in _OTHER_FACTS}
         other_companies = tables[schema.COMPANY].filter(~replaced[schema.COMPANY])

@@ -6,7 +6,7 @@ from functools import partial
 
 import polars as pl
 
-from dealgraph.ingest.facts.ledger_rows import unreadable_files_as_damage, with_file_traits
+from dealgraph.ingest.facts.ledger_rows import unreadable_files_as_damage, with_whole_file_columns
 from dealgraph.ingest.identity import ties
 from dealgraph.ingest.ledger.manifest import Ledger
 from dealgraph.ingest.ledger.table_schemas import SCHEMAS, LedgerTables
@@ -25,7 +25,7 @@ def update_rows(ledger: Ledger, state: DerivationState, linkage: Linkage) -> Led
     rows, series = _read_with_story_ids(ledger, state.rows, series)
     rows_about = partial(_rows_about, state.rows, linkage, rows, series)
     with unreadable_files_as_damage(ledger):
-        rows = with_file_traits(story_rows.with_story_rows(rows, ledger.tag_files, rows_about))
+        rows = with_whole_file_columns(story_rows.with_story_rows(rows, ledger.tag_files, rows_about))
     return {table: state.rows.replace(table, series, rows[table]) for table in SCHEMAS}
 
 
@@ -54,8 +54,9 @@ def _copies_in_other_series(store: RowStore, series: Collection[str], articles: 
         reached = pl.concat([articles, copies.drop("story")])
         links = (pl.col("article"), deduplication.bare_url(), pl.col("wording"))
         is_copy = [link.is_in(reached.select(link.drop_nulls()).to_series().implode()) for link in links]
-        before, copies = copies, others.filter(pl.any_horizontal(is_copy)).collect()
-        if copies.height == before.height:
+        found_before = copies.height
+        copies = others.filter(pl.any_horizontal(is_copy)).collect()
+        if copies.height == found_before:
             return copies
 
 

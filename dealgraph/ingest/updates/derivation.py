@@ -62,7 +62,8 @@ def derive(ledger: Ledger, digests: Mapping[str, str]) -> Derivation:
         derivation = None
     derivation = derivation or _derive_in_full(ledger)
     if derivation.moves_scores:
-        runs, companies = RunIndex.read(ledger.workspace).current, derivation.tables[schema.COMPANY]
+        runs = RunIndex.read(ledger.workspace).current
+        companies = derivation.tables[schema.COMPANY]
         redirected_scores.note_unmatched_ids(derivation.state, ledger.workspace, runs, companies)
     derivation.state.save_files()
     return derivation

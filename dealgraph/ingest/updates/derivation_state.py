@@ -84,7 +84,8 @@ class DerivationState:
             delete_state(self._workspace)
         needed.update(table_cache.file_name(*named) for named in self.digests.items())
         self._files.checksums = {name: value for name, value in self._files.checksums.items() if name in needed}
-        self.rows.unsaved, self._unsaved = {}, {}
+        self.rows.unsaved = {}
+        self._unsaved = {}
 
     def commit(self, ledger: Ledger, digests: Mapping[str, str]) -> None:
         """Note that the saved files, and the copies of the tables with these digests, follow from this ledger."""

@@ -18,7 +18,7 @@ _LARGEST_SHARE = 0.4
 _FEW_RECORDS = 2_000
 _WHOLE_TABLES = ("deals", "reports", "parents")
 _EVIDENCE = "evidence-"
-_STAND_IN = "outside:"
+_PLACEHOLDER = "outside:"
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def relink(
             raise UnboundedChangeError(f"it bears on {len(reached):,} of {len(holders):,} records")
         scope = pl.concat([changed_keys, before.keys.table["key"].filter(holders.is_in(reached.implode()))]).unique()
         rows = store.naming(scope, [table for table in KEY_COLUMNS if table not in whole]) | whole
-        identity = companies.link_companies(_with_stand_ins(rows, scope), judgements, before.evidence, scope)
+        identity = companies.link_companies(_with_placeholders(rows, scope), judgements, before.evidence, scope)
         in_scope = pl.col("key").is_in(scope.implode())
         relinked_keys = companies.company_keys(identity).table.filter(in_scope)
         keys = CompanyKeys(pl.concat([before.keys.table.filter(~in_scope), relinked_keys]))
@@ -108,16 +108,16 @@ def _name_ties(parties: pl.DataFrame) -> list[pl.DataFrame]:
     return [ties.name_ties(spellings.rename({"record": "holder"}))]
 
 
-def _with_stand_ins(rows: LedgerTables, scope: pl.Series) -> LedgerTables:
+def _with_placeholders(rows: LedgerTables, scope: pl.Series) -> LedgerTables:
     """Return the rows that name a key in scope. Another party to their deals becomes a record with no name."""
 
-    def own_or_stand_in(key: pl.Expr) -> pl.Expr:
-        return pl.when(key.is_in(scope.implode())).then(key).otherwise(_STAND_IN + key)
+    def own_or_placeholder(key: pl.Expr) -> pl.Expr:
+        return pl.when(key.is_in(scope.implode())).then(key).otherwise(_PLACEHOLDER + key)
 
     named = {
-        table: rows[table].filter(names_any(table, scope)).with_columns(map_keys(table, own_or_stand_in))
+        table: rows[table].filter(names_any(table, scope)).with_columns(map_keys(table, own_or_placeholder))
         for table in _WHOLE_TABLES
     }
-    stand_ins = named_parties(named).select("key").filter(pl.col("key").str.starts_with(_STAND_IN)).unique()
-    stand_ins = stand_ins.with_columns(listed=False, tentative=True, tickers=pl.lit([], pl.List(pl.String)))
-    return rows | named | {"parties": pl.concat([rows["parties"], stand_ins], how="diagonal")}
+    placeholders = named_parties(named).select("key").filter(pl.col("key").str.starts_with(_PLACEHOLDER)).unique()
+    placeholders = placeholders.with_columns(listed=False, tentative=True, tickers=pl.lit([], pl.List(pl.String)))
+    return rows | named | {"parties": pl.concat([rows["parties"], placeholders], how="diagonal")}

@@ -27,8 +27,8 @@ _MOST_DAYS_BETWEEN = {
     EventKind.FOR_SALE: 183,
     EventKind.WITHDRAWAL: 183,
 }
-_SAME_NEWS_DAYS = 3  # Within this time, it may even be the story's under another name for one party.
 _NEARBY_DAYS = 366  # Within this time, a file's deal is the story's even if the two write a name differently.
+_SAME_NEWS_DAYS = 3  # Within this time, it may even be the story's under another name for one party.
 
 
 class Party(NamedTuple):
@@ -163,7 +163,8 @@ def group_reports(reports: Iterable[LinkedReport], filed_deals: Iterable[FiledDe
         _add_report(event, report, filed)
         if report.kind == EventKind.WITHDRAWAL:
             for bid in earlier[EventKind.ACQUISITION].with_parties(report.acquirer, report.target):
-                bid.withdrawal = bid.withdrawal if bid.is_withdrawn_by(report.date) else event
+                if not bid.is_withdrawn_by(report.date):
+                    bid.withdrawal = event
     return events
 
 
@@ -186,8 +187,9 @@ def _add_report(event: Event, report: LinkedReport, filed: _PartyIndex[FiledDeal
     if is_best:
         event.acquirer, event.target = report.acquirer, report.target
     if event.kind == EventKind.ACQUISITION and not event.filed_since:
-        deals = [deal for deal in _filed_deals_of(report, filed) if deal.outcome in ACQUISITION_OUTCOMES]
-        was_withdrawn = any(deal.outcome == "withdrawn" for deal in _filed_deals_of(report, filed))
+        filed_deals = _filed_deals_of(report, filed)
+        deals = [deal for deal in filed_deals if deal.outcome in ACQUISITION_OUTCOMES]
+        was_withdrawn = any(deal.outcome == "withdrawn" for deal in filed_deals)
         if deals:
             event.acquirer, event.target = deals[0].acquirer, deals[0].target
             event.filed_since = None if was_withdrawn or doubts.CONTESTED in report.doubts else deals[0].date
@@ -233,7 +235,9 @@ def _deal_called_off(
 
     A withdrawal that names only the target can end only a deal that no other buyer's could be taken for.
     """
-    orders = [(report.acquirer, report.target), *([(report.target, report.acquirer)] if report.acquirer else [])]
+    orders: list[tuple[Party | None, Party]] = [(report.acquirer, report.target)]
+    if report.acquirer:
+        orders.append((report.target, report.acquirer))
     deals: list[FiledDeal] = []
     for acquirer, target in orders:
         deals += filed.with_parties(acquirer, target) if acquirer else filed.with_target(target)

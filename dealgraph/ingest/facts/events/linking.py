@@ -82,8 +82,9 @@ def _linked_reports(
 ) -> Iterator[LinkedReport]:
     by_target = defaultdict(list)
     for judgement in judgements:
-        for key in judgement.other_keys if judgement.action in EVENT_ACTIONS else ():
-            by_target[key].append(judgement)
+        if judgement.action in EVENT_ACTIONS:
+            for key in judgement.other_keys:
+                by_target[key].append(judgement)
     for number, row in enumerate(reports.iter_rows(named=True)):
         acquirer, target = parties.get(row["acquirer"]), parties[row["target"]]
         if acquirer and acquirer.cluster == target.cluster:

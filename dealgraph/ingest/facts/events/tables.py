@@ -62,15 +62,17 @@ def event_tables(events: LinkedEvents, keys: CompanyKeys, companies: pl.LazyFram
 def _event_row(event: Event, stories: list[Row]) -> Row:
     """Return an event's properties, with raw keys for its parties. It is told by its first report that counts."""
     counted = event.counted_reports
-    telling = counted or sorted(event.reports, key=lambda report: len(report.doubts))
-    first = min(telling, key=lambda report: not _is_trusted(report))
-    priced = next((report for report in telling if report.price and _is_trusted(report) >= _is_trusted(first)), first)
+    main_reports = counted or sorted(event.reports, key=lambda report: len(report.doubts))
+    first = min(main_reports, key=lambda report: not _is_trusted(report))
+    priced = next(
+        (report for report in main_reports if report.price and _is_trusted(report) >= _is_trusted(first)), first
+    )
     is_confirmed = bool(counted and (event.judgement or event.filed_since))
     doubts = () if counted else first.doubts
     return _party_keys(event) | {
         "kind": event.kind,
         "state": event.state,
-        "date": stories[telling[0].number]["written"],
+        "date": stories[main_reports[0].number]["written"],
         "price": priced.price,
         "currency": priced.currency,
         "confidence": 1.0 if is_confirmed else round(_SURE_CONFIDENCE * _CONFIDENCE_LEFT_BY_A_DOUBT ** len(doubts), 2),
