@@ -188,7 +188,8 @@ RUN = Element(
     "Run",
     "A run of a job. `live` is false for one made with `--as-of`. The `network` job also has a run for each `year`, "
     "which is `partial` if the news covers only part of it. A run that is [updated](refresh.md#in-the-graph) keeps "
-    "its `id`, and gets a new `revision`",
+    "its `id`, and gets a new `revision`. Its `trained_by` is then the run that trained its model. "
+    "`has_newer_facts` says that facts have come since `trained_on`",
     {
         "job": TEXT,
         "revision": TEXT,
@@ -199,6 +200,9 @@ RUN = Element(
         "inputs": TEXT,
         "sources": TEXTS,
         "notes": TEXTS,
+        "trained_on": DATE,
+        "trained_by": TEXT,
+        "has_newer_facts": FLAG,
         "year": INTEGER,
         "partial": FLAG,
     },

@@ -66,7 +66,7 @@ def _parse_table_with_header(candidates: list[RawTable], options: ReadOptions) -
     with giving_headers_to_errors(match.header):
         parsed = parse_batches(match.layout, match.describe(), extract_fields(match), options)
     parsed.notes.extend([*advice.unread_column_notes(match), *match.notes])
-    parsed.notes.extend(table_units.small_amount_notes(match, parsed.rows))
+    parsed.notes.extend(table_units.check_scales(match, parsed.rows))
     return replace(parsed, headers=named_headers(match.header))
 
 

@@ -187,7 +187,7 @@ class JobRunner:
             return PreparedRun(cut, status, [str(error)])
         if current.cut != cut or status == "failed" or set(current.sources) <= set(self._fresh_run.sources):
             return PreparedRun(cut, status, [str(error), f"Its run of {current.as_of} stays."])
-        note = f"Its run of {current.as_of} drew on a source since forgotten, and is now a past run."
+        note = f"Its run of {current.as_of} drew on a source since forgotten, and is withdrawn."
         return PreparedRun(cut, status, [str(error), note], partial(self._publish, publication.withdraw, current))
 
     @property

@@ -1,5 +1,6 @@
 """A read context is what answers are made from. It owns every in-process cache of a workspace's data."""
 
+import threading
 import weakref
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property, wraps
@@ -31,6 +32,7 @@ class ReadContext:
         # The graph changed while this was being read. It may come back to the same version, as after `rebuild`.
         self.is_spoiled = False
         self.cache: dict[Hashable, Any] = {}  # filled by functions marked `cached_in_context`
+        self.cache_locks: dict[Hashable, threading.RLock] = {}
         # A cached value refers back by this. A cycle would keep a replaced context's tables until the next collection.
         self.weak_proxy: ReadContext = weakref.proxy(self)
 
@@ -120,7 +122,10 @@ def cached_in_context(
     def cached(context: ReadContext, /, *args: P.args, **kwargs: P.kwargs) -> Value:
         key = (function, args, *kwargs.items())
         if key not in context.cache:
-            context.cache[key] = function(context, *args, **kwargs)
+            # Threads that ask together wait for the first, since each would otherwise hold a copy of its own.
+            with context.cache_locks.setdefault(key, threading.RLock()):
+                if key not in context.cache:
+                    context.cache[key] = function(context, *args, **kwargs)
         return cast(Value, context.cache[key])
 
     return cached

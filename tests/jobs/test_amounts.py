@@ -151,3 +151,9 @@ def test_a_buyers_profile_counts_money_raised_in_any_currency(write):
     names = dict(snapshot.table("companies").select("id", "name").rows())
     richest = earlier.deals.profiles[:, earlier.features.index("money raised")].argmax()
     assert names[earlier.ids[int(richest)]] == "Arvo"
+
+
+def test_a_few_foreign_deals_leave_amounts_with_no_currency_in_the_main_one(write):
+    rows = [f"Arvo,Firm {n},2012-01-03,6m,{currency}\n" for n, currency in enumerate(["", "EUR", *["USD"] * 10])]
+    live = FactsOfFiles(write("d.csv", "acquirer,target,date,price,currency\n" + "".join(rows))).as_of(None)
+    assert amounts.converted_table(live, "deals", "USD")["price"].null_count() == 0

@@ -161,6 +161,17 @@ def test_new_and_joined_companies_get_the_scores_of_their_like(dg, write):
     assert dump(dg, leave_out=["run", "as_of"])["MASS_SIMILAR"] == updated
 
 
+def test_a_workspace_that_only_reads_the_graph_is_told_when_the_model_was_trained(dg, server, write, tmp_path):
+    load_deal(dg, write)
+    assert statuses(dg, "lightgcn") == {"lightgcn": "updated"}
+    with DealGraph(tmp_path / "other", server) as other:
+        notes = other.targets("Buyer 3", model="lightgcn").attrs["notes"]
+        assert f"The model was trained on {date.today()}" in " ".join(notes)
+        own, read = (ReadContext.open(each.graph).current_runs for each in (dg, other))
+    for field in ("id", "graph_id", "model_id", "trained_on", "has_newer_facts", "sources"):
+        assert [getattr(read[job], field) for job in JOBS] == [getattr(own[job], field) for job in JOBS], field
+
+
 def test_a_file_that_repeats_known_facts_changes_no_run(dg, write, trained):
     before = RunIndex.read(dg.graph.workspace)
     dg.ingest(write("again.csv", "\n".join((trained.parent / "in/deals.csv").read_text().splitlines()[:40])))

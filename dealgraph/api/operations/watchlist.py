@@ -75,7 +75,8 @@ def changes(
 ) -> Answer:
     """Show who entered or left each watched company's top ten buyers and targets, and the new facts behind that.
 
-    `cause` is `new facts` about either company, `others moved` on their own new facts, `new model`, or `retraining`.
+    `cause` is `new facts` about either company, `others moved` on their own new facts, `new model`, `retraining`, or
+    `rescoring` by the same model.
     `facts` has the latest new fact of each kind for both companies, and `company_facts` those of the watched one.
     A row whose `list` is `deals` is a new purchase or sale of the company. One whose `list` is `news` is an event that
     names it, and has the event's kind as its `change`. Both come first.

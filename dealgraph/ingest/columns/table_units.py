@@ -116,7 +116,7 @@ def _in_words(unit: Unit) -> str:
     return " of ".join(filter(None, (scale, "USD" if unit.currency == "$" else unit.currency)))
 
 
-def small_amount_notes(match: HeaderMatch, rows: LedgerTables) -> list[str]:
+def check_scales(match: HeaderMatch, rows: LedgerTables) -> list[str]:
     """Refuse amounts that state no scale and are implausibly small without one.
 
     Under a template's own header, which means whole units, they are let through with a note.
@@ -134,7 +134,7 @@ def small_amount_notes(match: HeaderMatch, rows: LedgerTables) -> list[str]:
             f'Add --unit millions, --unit thousands or --unit "whole units". '
             f"Or put that in the header, as in '{header} (millions)'."
         )
-        if header != name:
+        if header_key(header) != header_key(name):
             with giving_headers_to_errors(match.header):
                 raise InputError(problem)
         notes.append(f"Amounts are read in whole units, but {problem}")

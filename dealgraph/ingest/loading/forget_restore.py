@@ -9,6 +9,7 @@ from pathlib import Path
 
 from dealgraph.errors import InputError
 from dealgraph.graph.runs import Run
+from dealgraph.ingest.files.urls import stored_location
 from dealgraph.ingest.ledger.manifest import Ledger, Source
 from dealgraph.ingest.loading import source_versions
 from dealgraph.ingest.loading.growing_sources import SignatureCache
@@ -135,6 +136,7 @@ def _find_version(sources: Sequence[Source], typed: str) -> tuple[Source, Source
 
 def _find_sources(sources: Sequence[Source], typed: str) -> list[Source]:
     """Find sources by name, by path or folder, or by the end of either where that is unambiguous."""
+    typed = stored_location(typed)
     typed_path = Path(typed).expanduser().resolve()
     if exact := [source for source in sources if typed in (source.name, source.path)]:
         return exact

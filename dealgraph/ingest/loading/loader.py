@@ -12,9 +12,10 @@ from urllib.parse import unquote
 from dealgraph.errors import DamageError, DealGraphError, InputError, MissingDataError, UnknownLayoutError
 from dealgraph.ingest import reader, story_detection
 from dealgraph.ingest.fetching.client import Client, RemoteSource
+from dealgraph.ingest.fetching.downloads import Download
 from dealgraph.ingest.files import archives, input_files
-from dealgraph.ingest.files.downloads import Download, is_url, url_without_secrets
 from dealgraph.ingest.files.input_files import InputFile
+from dealgraph.ingest.files.urls import is_url, url_without_secrets
 from dealgraph.ingest.formats import feeds, news_databases, single_stories, uspto
 from dealgraph.ingest.ledger.manifest import Ledger, Source
 from dealgraph.ingest.loading.growing_sources import SignatureCache, file_signature

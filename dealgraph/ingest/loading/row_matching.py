@@ -12,8 +12,6 @@ from dealgraph.ingest.ledger.row_ranges import Scans
 from dealgraph.ingest.ledger.table_schemas import SEPARATE_DEAL_DAYS
 from dealgraph.ingest.text.deduplication import article_url
 
-AS_WRITTEN = "_as_written"  # This ends the name of a column that has a party's name as its file spells it.
-
 
 @dataclass(frozen=True)
 class MatchKey:
@@ -30,6 +28,7 @@ class MatchRule:
     table: str
     key: MatchKey  # any number of rows may share it
     looser_keys: Sequence[MatchKey]  # each pairs off, one to one, rows that are still unmatched
+    details: str  # a row that differs from another in just one of these columns may be its correction
     optional: str = ""  # where a file has no such column, it leaves the earlier rows that fill it in as they are
 
 
@@ -38,6 +37,7 @@ RULES = {
         "parties",
         MatchKey("key"),
         [],
+        "name website tickers",
         optional=(
             "categories country region website tickers founded description short_description tags employees ipo_date"
         ),
@@ -46,6 +46,7 @@ RULES = {
         "deals",
         MatchKey("acquirer target date"),
         [MatchKey("acquirer target outcome", SEPARATE_DEAL_DAYS)],
+        "acquirer target date",
         optional="price seller description enterprise_value target_revenue target_ebitda",
     ),
     "funding": MatchRule(
@@ -56,21 +57,28 @@ RULES = {
             MatchKey("round_id investors"),
             MatchKey("amount company investors", SAME_ROUND_DAYS),
         ],
+        "company date type amount investors",
     ),
-    "patents": MatchRule("patents", MatchKey("id"), [], optional="title"),
-    "portfolios": MatchRule("portfolios", MatchKey("company technology year"), []),
-    "parents": MatchRule("parents", MatchKey("company parent date"), [MatchKey("company parent")]),
+    "patents": MatchRule("patents", MatchKey("id"), [], "id date assignees codes title", optional="title"),
+    "portfolios": MatchRule("portfolios", MatchKey("company technology year"), [], "company technology year weight"),
+    "parents": MatchRule(
+        "parents", MatchKey("company parent date"), [MatchKey("company parent")], "company parent date"
+    ),
     "financials": MatchRule(
         "financials",
         MatchKey("company fiscal_year date"),
         [],
+        "company fiscal_year revenue profit",
         optional="ebitda cash debt market_cap",
     ),
-    "mentions": MatchRule("mentions", MatchKey("article company"), [MatchKey("company date title")]),
+    "mentions": MatchRule(
+        "mentions", MatchKey("article company"), [MatchKey("company date title")], "article company date"
+    ),
     "news": MatchRule(
         "articles",
         MatchKey("article"),
         [MatchKey("digest date"), MatchKey("url"), MatchKey("title date")],
+        "title date file",
     ),
 }
 
@@ -103,19 +111,14 @@ class FileVersionFacts:
         return cls(kind, facts.collect(), _scan(scans, "parties").select("key", "export", "name").collect())
 
     def with_names(self, facts: pl.DataFrame) -> pl.DataFrame:
-        """Return these facts with the core of each party's name in place of its key.
-
-        A column such as `target_as_written` has the whole name.
-        """
+        """Return these facts with the core of each party's name in place of its key."""
         table = RULES[self.kind].table
         if table not in table_schemas.KEY_COLUMNS:
             return facts
         used = facts["key"] if table == "parties" else table_schemas.named_parties({table: facts})["key"]
         named = self.parties.filter(pl.col("key").is_in(used.implode())).drop_nulls("name").unique("key", keep="first")
         cores = _name_cores(named["name"])
-        as_cores = table_schemas.map_keys(table, lambda key: key.replace(named["key"], cores))
-        as_written = table_schemas.map_keys(table, lambda key: key.replace(named["key"], named["name"]))
-        return facts.with_columns(*as_cores, *(column.name.suffix(AS_WRITTEN) for column in as_written))
+        return facts.with_columns(table_schemas.map_keys(table, lambda key: key.replace(named["key"], cores)))
 
 
 @dataclass(frozen=True)
@@ -147,8 +150,8 @@ def compare(old: FileVersionFacts, new: FileVersionFacts, fields: Collection[str
     says_more = pl.lit(False)
     for column in rule.optional.split() if fields else ():
         has_header = any(field.startswith(column.removesuffix("s")) for field in fields)
-        if not has_header and new.facts.filter(_is_filled(new.facts, column)).is_empty():
-            says_more |= _is_filled(changed, column)
+        if not has_header and new.facts.filter(is_filled(new.facts, column)).is_empty():
+            says_more |= is_filled(changed, column)
     return FactDifferences(changed.filter(~says_more), changed.filter(says_more), missing, added)
 
 
@@ -157,7 +160,7 @@ def comparable(facts: pl.DataFrame, column: str) -> pl.Expr:
     return pl.col(column).list.sort().list.join("\0") if facts[column].dtype == pl.List else pl.col(column)
 
 
-def _is_filled(facts: pl.DataFrame, column: str) -> pl.Expr:
+def is_filled(facts: pl.DataFrame, column: str) -> pl.Expr:
     """Return whether the column has a value. An empty text or list counts as no value."""
     return comparable(facts, column).cast(pl.String).fill_null("") != ""
 
@@ -175,8 +178,7 @@ def ids_are_reused(old: Scans, new: Scans) -> bool:
     respelled = shared.filter(pl.col("meaning") != pl.col("meaning_right"))
     changed = respelled.filter(_name_cores(respelled["meaning"]) != _name_cores(respelled["meaning_right"]))
     # One other name under an id is a new name for its company, unless the id is a small number.
-    are_small_numbers = changed["id"].str.contains(r"[:# ]\d{1,3}$").all()
-    fewest = 1 if are_small_numbers else 2
+    fewest = 1 if changed["id"].str.contains(r"[:# ]\d{1,3}$").all() else 2
     return changed.height >= max(fewest, shared.height / 2)
 
 
@@ -191,22 +193,17 @@ def _name_cores(spellings: pl.Series) -> pl.Series:
 def _unmatched(old: pl.DataFrame, new: pl.DataFrame, rule: MatchRule) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the old facts and the new ones that match none on the other side."""
 
-    def hashed_keys(facts: pl.DataFrame, key: MatchKey) -> pl.DataFrame:
+    def keyed(facts: pl.DataFrame, key: MatchKey) -> pl.DataFrame:
         columns = key.columns.split()
         value = pl.struct(comparable(facts, column) for column in columns).hash()
         return facts.select("date", key=pl.when(pl.col(columns[0]).is_not_null()).then(value))
 
     def ranked(facts: pl.DataFrame, key: MatchKey) -> pl.DataFrame:
         """Rank the rows that share a key, the newest first, so that they pair off one to one."""
-        rows = (
-            hashed_keys(facts, key)
-            .with_row_index()
-            .drop_nulls("key")
-            .sort("date", descending=True, maintain_order=True)
-        )
+        rows = keyed(facts, key).with_row_index().drop_nulls("key").sort("date", descending=True, maintain_order=True)
         return rows.with_columns(rank=pl.int_range(pl.len()).over("key"))
 
-    old_keys, new_keys = (hashed_keys(facts, rule.key)["key"] for facts in (old, new))
+    old_keys, new_keys = (keyed(facts, rule.key)["key"] for facts in (old, new))
     old = old.filter(~old_keys.is_in(new_keys.implode()).fill_null(False))
     new = new.filter(~new_keys.is_in(old_keys.implode()).fill_null(False))
     for key in rule.looser_keys:

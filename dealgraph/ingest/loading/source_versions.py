@@ -16,7 +16,7 @@ from dealgraph.ingest.ledger import table_schemas
 from dealgraph.ingest.ledger.manifest import Ledger, Source, with_scoped_ids
 from dealgraph.ingest.ledger.row_ranges import Scans, format_ranges, parse_ranges
 from dealgraph.ingest.loading.corrected_rows import find_corrected_rows
-from dealgraph.ingest.loading.row_matching import FileVersionFacts, compare, ids_are_reused
+from dealgraph.ingest.loading.row_matching import RULES, FileVersionFacts, compare, ids_are_reused
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ def add_version(
     differences = compare(before, stated, fields)
     corrected: set[int] = set()
     if new.layout != sec.LAYOUT.name:  # A filing is never corrected, and a download may lack some companies.
-        lacking = differences.missing.filter(version=old.version)
-        corrected = find_corrected_rows(new.kind, stated.facts, lacking, differences.added)
+        previous, lacking = (facts.filter(version=old.version) for facts in (before.facts, differences.missing))
+        corrected = find_corrected_rows(previous, stated.facts, lacking, differences.added, RULES[new.kind])
     unrepeated = pl.concat(facts.select("version", "row") for facts in (differences.missing, differences.fuller))
 
     revised = []

@@ -16,6 +16,7 @@ _AMOUNTS = {
     "accounts": (("revenue", "profit", "ebitda", "market_cap"), "period_end"),
 }
 PRICES_AND_ROUNDS = ("deals", "rounds")
+_MOST_IN_OTHER_CURRENCIES = 0.1  # of the stated amounts. A few foreign deals must not blank every unstated amount.
 
 
 def _has_amount(table: str) -> pl.Expr:
@@ -42,15 +43,14 @@ def main_currency(snapshot: Snapshot) -> str | None:
 
 
 @cached_in_snapshot
-def _stated_currencies(snapshot: Snapshot, table: str) -> set[str]:
-    currencies = snapshot.table(table).select(pl.col("currency").filter(_has_any_amount(table)))
-    return set(currencies["currency"].drop_nulls().unique())
+def _stated_currencies(snapshot: Snapshot, table: str) -> pl.Series:
+    return snapshot.table(table).select(pl.col("currency").filter(_has_any_amount(table)))["currency"].drop_nulls()
 
 
 def _mixes_currencies(snapshot: Snapshot, tables: Sequence[str], currency: str | None) -> bool:
-    """Return whether these tables and the currency of comparison have more than one currency between them."""
-    currencies = {currency} if currency else set()
-    return len(currencies.union(*(_stated_currencies(snapshot, table) for table in tables))) > 1
+    """Return whether so many of these tables' amounts are in other currencies that an unstated one is in doubt."""
+    stated = pl.concat(_stated_currencies(snapshot, table) for table in tables)
+    return bool(stated.ne_missing(currency).sum() > _MOST_IN_OTHER_CURRENCIES * len(stated))
 
 
 @cached_in_snapshot

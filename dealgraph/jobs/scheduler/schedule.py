@@ -10,7 +10,7 @@ from apscheduler.triggers.cron import CronTrigger
 
 from dealgraph.errors import InputError
 from dealgraph.ingest.fetching.presets import Preset, find_presets
-from dealgraph.ingest.files.downloads import url_without_secrets
+from dealgraph.ingest.files.urls import url_without_secrets
 from dealgraph.settings import SETTINGS_FILE, load_settings
 from dealgraph.workspace.folder import Workspace
 

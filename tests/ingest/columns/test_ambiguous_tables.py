@@ -85,7 +85,7 @@ def test_an_unknown_status_holds_for_all_of_zephyrs_rows_of_a_deal(write):
     assert parsed.rows["deals"]["outcome"].to_list() == ["rumour"] * 2
 
 
-@pytest.mark.parametrize("header", ["Price", "Deal Value (USD)", "Enterprise Value"])
+@pytest.mark.parametrize("header", ["Deal Value", "Deal Value (USD)", "Consideration"])
 @pytest.mark.parametrize("unit", [None, "USD"])
 def test_small_amounts_with_no_scale_are_refused(deals, header, unit):
     with pytest.raises(InputError, match="--unit millions"):
@@ -95,13 +95,18 @@ def test_small_amounts_with_no_scale_are_refused(deals, header, unit):
 @pytest.mark.parametrize(
     ("header", "cell", "unit", "price"),
     [
-        ("Price", "250", "millions", 250e6),
-        ("Price", "250", "EUR whole units", 250),
-        ("Price (whole units)", "250", None, 250),
-        ("Price", "$50k", None, 50_000),
-        ("Price,Currency", "50,USD th", None, 50_000),
-        ("Price", "1", None, 1),
+        ("Deal Value", "250", "millions", 250e6),
+        ("Deal Value", "250", "EUR whole units", 250),
+        ("Deal Value (whole units)", "250", None, 250),
+        ("Deal Value", "$50k", None, 50_000),
+        ("Deal Value,Currency", "50,USD th", None, 50_000),
+        ("Deal Value", "1", None, 1),
     ],
 )
 def test_small_amounts_load_once_their_scale_is_clear(deals, header, cell, unit, price):
     assert deals(header, [cell], unit=unit)["price"].to_list() == [price]
+
+
+@pytest.mark.parametrize("header", ["price", "Price", "PRICE"])
+def test_a_templates_header_means_whole_units_in_any_case(deals, header):
+    assert deals(header, ["250"])["price"].to_list() == [250]

@@ -1,16 +1,16 @@
-// This module calls the server's API, and waits for the token or secret if the server wants one.
+// This module calls the server's API, and waits for the token if the server wants one.
 
 import { queryString } from "./addresses.js";
 import { Store } from "./store.js";
 
 /** @typedef {{columns: string[], rows: any[], notes: string[], errors: string[], next_offset?: number | null}} Answer */
 
-/** @type {Store<{forWrites: boolean, wasRefused: boolean, give: (token: string) => void} | null>} */
+/** @type {Store<{wasRefused: boolean, give: (token: string) => void} | null>} */
 export const login = new Store(null);
 let loggingIn = Promise.resolve();
 let lastTyped = "";
 
-function waitForLogin(forWrites, refused) {
+function waitForLogin(refused) {
   if (login.value) return loggingIn;
   loggingIn = new Promise((resolve) => {
     function give(token) {
@@ -19,7 +19,7 @@ function waitForLogin(forWrites, refused) {
       login.set(null);
       resolve();
     }
-    login.set({ forWrites, wasRefused: refused === lastTyped, give });
+    login.set({ wasRefused: refused === lastTyped, give });
   });
   return loggingIn;
 }
@@ -34,7 +34,7 @@ export async function request(path, options = {}) {
   if (response.ok) return response;
   const { error } = await response.json().catch(() => ({ error: `The server failed with status ${response.status}.` }));
   if (response.status !== 401) throw new Error(error);
-  if (token === localStorage.getItem("token")) await waitForLogin(error.includes("SECRET"), token);
+  if (token === localStorage.getItem("token")) await waitForLogin(token);
   return request(path, options);
 }
 

@@ -43,7 +43,7 @@ export function RejectsButton({ source, label }) {
 }
 
 function ForgetButton({ source, loaded }) {
-  const warning = `Its ${count(loaded, "row")} and their earlier versions are removed, and the scores are computed again. To undo that, you need the file.`;
+  const warning = `Its ${count(loaded, "row")} and their earlier versions are removed, and the scores are computed again. Past runs that read it are deleted. To undo that, you need the file.`;
   return html`<${IfWritable}>
     <${ConfirmButton} class="export" label="Forget" aria-label="Forget ${source}" title="Forget ${source}?" warning=${warning} onConfirm=${() => write("forget", { source })} />
   <//>`;

@@ -21,7 +21,7 @@ const TASK_TITLES = {
   demo: "Preparing the demo",
 };
 
-function Login({ forWrites, wasRefused, give }) {
+function Login({ wasRefused, give }) {
   const input = useRef(/** @type {HTMLInputElement | null} */ (null));
   const [isUnusable, setUnusable] = useState(false);
   useLayoutEffect(() => input.current?.focus(), []);
@@ -31,13 +31,12 @@ function Login({ forWrites, wasRefused, give }) {
     if (/^[ -~]+$/.test(token)) give(token);
     else setUnusable(true);
   }
-  const noun = forWrites ? "secret" : "token";
   const fault = isUnusable
-    ? `A ${noun} has only ASCII letters, digits and signs.`
-    : wasRefused && `That is not this server's ${noun}.`;
+    ? "A token has only ASCII letters, digits and signs."
+    : wasRefused && "That is not this server's token.";
   return html`<form class="banner login" onSubmit=${onSubmit}>
-    <h2>${forWrites ? "A change needs this server's secret" : "This server needs its token"}</h2>
-    ${labelled(forWrites ? "The secret that it printed when it started" : "The value of DEALGRAPH_TOKEN", html`<input ref=${input} type="password" required />`)}
+    <h2>This server needs its token</h2>
+    ${labelled("The token that it printed when it started, or the value of DEALGRAPH_TOKEN", html`<input ref=${input} type="password" required />`)}
     <button class="primary">Go on</button>
     ${fault && html`<${Failure} error=${{ message: `${fault} Try again.` }} />`}
   </form>`;

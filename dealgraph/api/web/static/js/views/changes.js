@@ -19,8 +19,10 @@ const FACTS_UNFOLDED = 6;
 const CAUSES = {
   "others moved": "Others moved on new facts of their own",
   retraining: "Retraining only: nothing new about either company",
+  rescoring: "Scored again by the same model: nothing new about either company",
   "new model": "Another model now makes the list",
 };
+const MODEL_CAUSES = { retraining: "retraining alone", rescoring: "rescoring alone", "new model": "a new model" };
 
 /** A fact ends with its date and origin in brackets. */
 function factList(texts) {
@@ -63,16 +65,12 @@ function moves(rows, first) {
 function companyChanges(rows) {
   const [{ company: name, company_id: id }] = rows;
   const group = (row) =>
-    ["deals", "news"].includes(row.list)
-      ? "events"
-      : ["retraining", "new model"].includes(row.cause)
-        ? "model"
-        : "world";
+    ["deals", "news"].includes(row.list) ? "events" : row.cause in MODEL_CAUSES ? "model" : "world";
   const { events = [], model = [], world = [] } = Object.groupBy(rows, group);
   const told = events.map((row) => row.facts[0]);
   const isTold = (fact) => told.includes(fact.replace(/; and [\d,]+ more\)$/, ")"));
   const news = [...told, ...rows.at(-1).company_facts.filter((fact) => !isTold(fact))];
-  const cause = model[0]?.cause === "new model" ? "a new model" : "retraining alone";
+  const cause = MODEL_CAUSES[model[0]?.cause];
   return html`<article key=${id}>
     <h3>${companyLink(name, id)} <small>${count(rows.length, "change")}</small></h3>
     ${news.length > 0 && html`<div class="callout">${factList(news)}</div>`}
