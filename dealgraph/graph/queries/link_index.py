@@ -37,7 +37,7 @@ class Adjacency:
         """Return the positions of these nodes' links in `table_rows` and `other_nodes`."""
         starts = self.offsets[nodes]
         counts = self.offsets[nodes + 1] - starts
-        return np.arange(counts.sum()) + np.repeat(starts - (counts.cumsum() - counts), counts)
+        return np.asarray(np.arange(counts.sum()) + np.repeat(starts - (counts.cumsum() - counts), counts))
 
 
 class LinkIndex:

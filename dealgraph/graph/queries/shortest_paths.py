@@ -123,7 +123,7 @@ def _describe_nodes(graph: Graph, nodes: set[_Node]) -> dict[_Node, Row]:
     ids_by_label = defaultdict(list)
     for label, node_id in nodes:
         ids_by_label[label].append(node_id)
-    details = {}
+    details: dict[_Node, Row] = {}
     for label, ids in ids_by_label.items():
         match = f"UNWIND $ids AS id MATCH (n:{label} {{id: id}})"
         name = "coalesce(n.name, n.title, n.code)"
