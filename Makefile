@@ -4,6 +4,9 @@ MODEL := en_core_web_sm
 # Some of the pinned versions have no wheels for Python 3.15. `make CONSTRAINTS=` installs the newest versions anywhere.
 CONSTRAINTS ?= $(shell $(PYTHON) -c "import sys; print('constraints.txt' if sys.version_info < (3, 15) else '')")
 INSTALL = $(BIN)/pip install --quiet $(addprefix --constraint ,$(CONSTRAINTS))
+# Each process has an engine of its own, but two cannot share a given server. Idle threads must not spin beside them.
+PYTEST = OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) \
+	--dist loadgroup --no-loadscope-reorder
 # The tests start hundreds of commands, and each would compile the package anew.
 unexport PYTHONDONTWRITEBYTECODE
 
@@ -12,20 +15,19 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/model
 	$(BIN)/dealgraph demo
 
-# Each process has an engine of its own, but two cannot share a given server.
+# One thread costs less on small tables. `make test-neo4j` runs the same code on several.
 test: .venv/model
-	$(BIN)/pytest --numprocesses $(if $(DEALGRAPH_TEST_NEO4J),0,2) --dist loadgroup --no-loadscope-reorder
+	POLARS_MAX_THREADS=1 $(PYTEST) $(TESTS)
 
 # It needs Maven, and Java 17 or later. Releases from 2025 need Java 21.
-# One thread costs less on small tables, and `make test` has run the same code on several.
 test-neo4j: .venv/model neo4j-jars
-	POLARS_MAX_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadgroup --no-loadscope-reorder --neo4j $(NEO4J_VERSION)
+	$(PYTEST) $(TESTS) --neo4j $(NEO4J_VERSION)
 
 neo4j-jars: .venv/installed
 	$(BIN)/python tests/neo4j_server.py $(NEO4J_VERSION)
 
 faults: .venv/model
-	$(BIN)/pytest tests/faults -m "long or not long"
+	POLARS_MAX_THREADS=1 $(PYTEST) tests/faults -m "long or not long"
 
 # This pins the newest versions that fit pyproject.toml, for every platform at once.
 constraints:

@@ -1,11 +1,11 @@
-"""Every command that writes gets `kill -9` just before each of its renames and each of its commits, in turn."""
+"""Every command that writes gets `kill -9` at each place where it renames a file or commits, in turn."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
-from itertools import count
 
 import pytest
 from commands import market
@@ -18,7 +18,7 @@ from dealgraph.jobs.maintenance.damage import find_damage
 
 # Every lasting change is the rename of a file or a commit to the database.
 KILLED_AT_STEP = """
-import itertools, os, pathlib, signal, sys
+import itertools, os, pathlib, signal, sys, traceback
 from dealgraph.cli.main import main
 from dealgraph.graph.connection import Graph
 
@@ -27,6 +27,8 @@ def killing(change):
     def changed(*arguments, **options):
         if next(steps) == fatal:
             os.kill(os.getpid(), signal.SIGKILL)
+        callers = [f"{frame.f_code.co_name}:{line}" for frame, line in traceback.walk_stack(sys._getframe())]
+        os.write(2, f"step at {callers}\\n".encode())
         return change(*arguments, **options)
     return changed
 pathlib.Path.replace, Graph._commit = killing(pathlib.Path.replace), killing(Graph._commit)
@@ -88,17 +90,17 @@ class Scenario:
         return dg
 
     def run(self, home, command, fatal_step):
-        """Run a command, and return whether it came as far as the step at which it is killed."""
+        """Run a command, and return the place in the code of each of its steps, or None if it was killed."""
         words = [word.format(folder=self.folder, event=self.event, home=home) for word in COMMANDS[command]]
         variables = {"DEALGRAPH_HOME": str(home), "NEO4J_URI": self.server.uri, "NEO4J_PASSWORD": self.server.password}
         variables |= {"NEO4J_USERNAME": self.server.username, "NEO4J_DATABASE": self.server.database or ""}
         line = [sys.executable, "-c", KILLED_AT_STEP, str(fatal_step), *command.split(), *words]
         done = subprocess.run(line, env=os.environ | variables, capture_output=True, text=True, check=False)
         assert done.returncode in (0, -signal.SIGKILL), done.stderr
-        return done.returncode != 0
+        return None if done.returncode else re.findall(r"step at (.*)", done.stderr)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def scenario(server, tmp_path_factory):
     return Scenario(tmp_path_factory.mktemp("steps"), server)
 
@@ -117,17 +119,21 @@ def scores(dg):
     return {name: graph[name] for name in ("MASS_SIMILAR", "Forecast")}
 
 
-def check_kills(scenario, tmp_path, command, steps):
+def one_step_at_each_place(places):
+    """Return the middle one of the steps that each place in the code takes, as a loop over tables takes many."""
+    by_place = {place: [step for step, other in enumerate(places) if other == place] for place in places}
+    return sorted(steps[len(steps) // 2] for steps in by_place.values())
+
+
+def check_kills(scenario, tmp_path, command, steps=None):
     with scenario.open_copy(tmp_path / "whole", command) as dg:
         before, scores_before = users_data(dg), scores(dg)
-        assert not scenario.run(tmp_path / "whole", command, -1)
+        places = scenario.run(tmp_path / "whole", command, -1)
         after, scores_after = users_data(dg), scores(dg)
-    kills = 0
-    for step in steps:
+    assert places
+    for step in steps or one_step_at_each_place(places):
         with scenario.open_copy(home := tmp_path / str(step), command) as dg:
-            if not scenario.run(home, command, step):
-                break
-            kills += 1
+            assert scenario.run(home, command, step) is None, step
             left = users_data(dg)
             assert left in (before, after), step
             # A job's scores are those of one whole run. Those of a forgotten source go at the next refresh.
@@ -135,10 +141,11 @@ def check_kills(scenario, tmp_path, command, steps):
                 assert command == "forget" or rows in (scores_before[name], scores_after[name]), (step, name)
             shutil.rmtree(f"{home}-backup", ignore_errors=True)
             if left != after or before == after:
-                assert not scenario.run(home, command, -1)
-            assert (users_data(dg), find_damage(dg.graph.workspace)) == (after, []), step
+                assert scenario.run(home, command, -1) is not None
+            with dg.graph.workspace.writing():  # The next writer restores a file that only its spare copy has.
+                assert find_damage(dg.graph.workspace) == [], step
+            assert users_data(dg) == after, step
             assert command == "forget" or scores(dg) == scores_after, step
-    assert kills
 
 
 def test_every_command_that_writes_is_covered():
@@ -156,5 +163,5 @@ def test_a_kill_midway(scenario, tmp_path, command, step):
 
 @pytest.mark.long
 @pytest.mark.parametrize("command", COMMANDS)
-def test_a_kill_at_each_step(scenario, tmp_path, command):
-    check_kills(scenario, tmp_path, command, count())
+def test_a_kill_at_each_place(scenario, tmp_path, command):
+    check_kills(scenario, tmp_path, command)

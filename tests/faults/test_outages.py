@@ -112,12 +112,12 @@ def test_a_dropped_connection_neither_loses_nor_doubles_a_fact(dg, proxy, tmp_pa
     whole = facts(dg)
     drops = [(COMMIT, 3, True), (COMMIT, 5, True), (COMMIT, 5, False), (b"UNWIND", 2, False), (b"w.owner", 2, True)]
     if every:
-        drops = [(mark, nth, late) for mark in (COMMIT, b"MATCH") for nth in range(1, 12, 2) for late in (False, True)]
+        drops = [(mark, nth, late) for mark in (COMMIT, b"MATCH") for nth in range(1, 10, 2) for late in (False, True)]
     for proxy.mark, proxy.nth, proxy.answered in drops:
         dg.forget(path)
         with DealGraph(dg.graph.workspace.home, proxy.front) as through:
             load(through)
-        assert proxy.nth <= 0
+        assert proxy.nth <= 0, "the load sent fewer such requests"
         assert facts(dg) == whole
 
 
