@@ -164,7 +164,8 @@ def delete_relationships(graph: Graph, element: Element, stored: pl.DataFrame, r
         groups = chosen.group_by(side, part=pl.int_range(pl.len()).over(side) // 100).agg("digest")
         # This order is the reverse of writing, because the engine finds a hub's newest relationships first.
         groups = groups.select(side, "digest").sort(side, descending=True)
-        clause = f"{match} WHERE e.digest IN row[1] DELETE e"
+        # All are found first. Deleting as it goes, the embedded engine skips some of a node's other relationships.
+        clause = f"{match} WHERE e.digest IN row[1] WITH collect(e) AS found UNWIND found AS old DELETE old"
         _write_batches(graph, f"Removing {element.name}", clause, groups, groups["digest"].list.len())
 
 

@@ -174,6 +174,10 @@ class Snapshot:
     _tables: dict[str, pl.DataFrame] = field(default_factory=dict, init=False, compare=False)
     _derived: dict[Hashable, Any] = field(default_factory=dict, init=False, compare=False)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Return what travels to a cluster's worker, which derives the rest for itself."""
+        return vars(self) | {"_derived": {}}
+
     @property
     def live(self) -> bool:
         return self.cut is None

@@ -97,6 +97,10 @@ def test_every_backtest_is_equal(dg, dask, tmp_path, write):
     retired = "".join(f"Firm {10 + n % 3},Firm {180 + n},2009-{1 + n % 12:02}-15\n" for n in range(18))
     dg.ingest(write("more.csv", f"acquirer,target,date\n{retired}Firm 1,Firm 199,2013-12-30\n"))
     dg.ingest(market(tmp_path / "files", 0, size=8))
+    sales = "".join(f"Firm {n % 9},Startup {n},{2009 + n % 5}-06-{1 + n % 28:02},{5 + n}m\n" for n in range(80))
+    rounds = "".join(f"Startup {n},2008-03-{1 + n % 28:02},{1 + n % 7}m\n" for n in range(80))
+    dg.ingest(write("sales.csv", f"acquirer,target,date,price\n{sales}"))
+    dg.ingest(write("rounds.csv", f"company,date,amount\n{rounds}"))
     for task in TASKS:
         local = dg.backtest(task, years="2012-2013")
 
@@ -106,7 +110,7 @@ def test_every_backtest_is_equal(dg, dask, tmp_path, write):
         found = with_a_worker_killed(dask, remote) if task == list(TASKS)[-1] else remote()
         assert_frame_equal(found, local, check_exact=True)
         assert found.attrs == local.attrs
-        assert task == "profit" or "ranker" in found["model"].tolist()
+        assert task in ("profit", "prices") or "ranker" in found["model"].tolist()
 
 
 @pytest.mark.long

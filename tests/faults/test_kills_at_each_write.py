@@ -51,7 +51,7 @@ COMMANDS = {
     "lists save": ["other", "targets", "Firm 1"],
     "lists mark": ["mine", "Firm 1", "contacted"],
     "lists remove": ["mine"],
-    "backtest": ["acquirers"],
+    "backtest": ["acquirers", "--years", "2012"],
     "export": ["{home}-backup"],
     "import": ["{folder}/backup"],
 }
@@ -64,6 +64,9 @@ class Scenario:
     def __init__(self, folder, server):
         self.folder, self.server = folder, server
         deals, *others = market(folder / "in", 0, size=8)
+        header, *rows = deals.read_text().splitlines()
+        retired = [f"Firm 10,Firm {180 + n},2009-{1 + n:02}-15" for n in range(6)]  # The backtest needs one that stops.
+        deals.write_text("\n".join([header, *retired, *rows]))
         (folder / "late.csv").write_text("acquirer,target,date\nFirm 4,Latecomer,2013-12-01\n")
         (folder / "names.csv").write_text("decision,company,other\nmerge,Firm 4,Firm 5\nmerge,Firm 0,Firm 6\n")
         (folder / "in/2012-03-04.txt").write_text("Arvo Inc is in talks to buy Brio Corp")

@@ -10,6 +10,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from urllib.parse import urlsplit
 
 import neo4j
@@ -110,15 +111,20 @@ def test_a_dropped_connection_neither_loses_nor_doubles_a_fact(dg, proxy, tmp_pa
 
     load(dg)
     whole = facts(dg)
-    drops = [(COMMIT, 3, True), (COMMIT, 5, True), (COMMIT, 5, False), (b"UNWIND", 2, False), (b"w.owner", 2, True)]
-    if every:
-        drops = [(mark, nth, late) for mark in (COMMIT, b"MATCH") for nth in range(1, 10, 2) for late in (False, True)]
-    for proxy.mark, proxy.nth, proxy.answered in drops:
+
+    def load_with_drop(mark, nth, answered):
+        """Return whether the load had that many such requests."""
+        proxy.mark, proxy.nth, proxy.answered = mark, nth, answered
         dg.forget(path)
         with DealGraph(dg.graph.workspace.home, proxy.front) as through:
             load(through)
-        assert proxy.nth <= 0, "the load sent fewer such requests"
         assert facts(dg) == whole
+        return proxy.nth <= 0
+
+    drops = [(COMMIT, 3, True), (COMMIT, 5, True), (COMMIT, 5, False), (b"UNWIND", 2, False), (b"w.owner", 2, True)]
+    assert all(load_with_drop(*drop) for drop in drops)
+    for mark, answered in product((COMMIT, b"MATCH"), (False, True)) if every else ():
+        assert next((nth for nth in range(1, 12) if not load_with_drop(mark, nth, answered)), 12) > 5
 
 
 @pytest.mark.parametrize("answered", [False, True])

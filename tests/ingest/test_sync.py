@@ -1,6 +1,7 @@
 """The graph is a pure function of the ledger, whatever happened on the way."""
 
 import json
+import random
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -211,6 +212,24 @@ def test_a_hub_is_read_in_pages_and_removed_in_batches(dg, write, monkeypatch):
     removals = [p["rows"] for statement, p in sent if schema.FILED.name in statement]
     assert max(sum(len(digests) for _, digests in batch) for batch in removals) <= 600
     assert single(dg, "MATCH (n) RETURN count(n)") == 1  # the stamp
+
+
+def test_forgetting_the_later_links_of_busy_companies_leaves_only_the_earlier_ones(dg, write):
+    chance = random.Random(0)
+
+    def patents(name, count):
+        rows = (
+            f"{name}{n},Firm {int(300 * chance.random() ** 2)},{chance.randint(2008, 2013)},G0{chance.randint(1, 8)}F"
+            f" {chance.randint(1, 3)}/00\n"
+            for n in range(count)
+        )
+        return write(f"{name}.csv", "id,assignees,date,codes\n" + "".join(rows))
+
+    dg.ingest(patents("A", 300))
+    earlier = bulk.count(dg.graph, schema.PATENTS_IN)
+    dg.ingest(later := patents("B", 6000))
+    dg.forget(later)
+    assert bulk.count(dg.graph, schema.PATENTS_IN) == earlier
 
 
 def test_batches_are_smaller_around_a_hub_with_very_long_lists(dg, write, monkeypatch):
