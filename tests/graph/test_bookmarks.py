@@ -14,13 +14,18 @@ from dealgraph.graph import versioning
 def sessions(monkeypatch):
     """This list gets the access mode and the bookmarks with which each session begins."""
     opened = []
-    session = neo4j.Driver.session
+    session, async_session = neo4j.Driver.session, neo4j.AsyncDriver.session
 
     def recording(driver, **options):
         opened.append((options["default_access_mode"], set(options["bookmark_manager"].get_bookmarks())))
         return session(driver, **options)
 
+    def recording_async(driver, **options):
+        opened.append((options["default_access_mode"], set(options["bookmarks"].raw_values)))
+        return async_session(driver, **options)
+
     monkeypatch.setattr(neo4j.Driver, "session", recording)
+    monkeypatch.setattr(neo4j.AsyncDriver, "session", recording_async)
     return opened
 
 

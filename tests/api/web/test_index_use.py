@@ -45,5 +45,5 @@ def test_the_writes_that_create_change_and_delete(market, write, tmp_path, monke
     market.ingest(write("more.csv", "acquirer,target,date\nBrio,Zest,2014\n"))
     market.rebuild()
     checked = check_plans(market.graph.server, log)
-    for clause in ("CREATE (a)", "SET e.", "DETACH DELETE", "IN row[1] DELETE"):
+    for clause in ("CREATE (a)", "SET e.", "DETACH DELETE", "AS old DELETE"):
         assert any(clause in statement for statement in checked), clause
