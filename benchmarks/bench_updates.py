@@ -77,9 +77,10 @@ def today(folder, title, sources, changes):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        rows = [earlier_commit(folder)]
+        print("Memory is the command's and the engine's together.")
+        report(f"All sources, by {EARLIER_COMMIT}", [earlier_commit(folder)])
         compile_kernels(folder)
-        rows += today(folder, "first", ALL_SOURCES, CHANGES)
+        report("All sources", list(today(folder, "first", ALL_SOURCES, CHANGES)))
         with_texts = (*ALL_SOURCES, "crunchbase-2013-06")
-        rows += today(folder, "first, with descriptions", with_texts, dict([*CHANGES.items()][:1]))
-    report("Loading and refreshing all sources. Memory is the command's and the engine's together.", rows)
+        one_deal = dict([*CHANGES.items()][:1])
+        report("With descriptions too", list(today(folder, "first, with descriptions", with_texts, one_deal)))
