@@ -364,7 +364,7 @@ def test_row_numbers_survive_being_written_as_ranges(numbers):
 _FILES = st.dictionaries(st.integers(0, 11), st.integers(1, 3), min_size=1)  # a price for each of some deals
 
 
-@settings(max_examples=10)
+@settings(max_examples=15)
 @given(st.lists(st.tuples(_FILES, st.booleans()), min_size=2, max_size=4))
 def test_every_fact_ever_loaded_counts_once_at_its_latest_value_or_can_be_restored(loads):
     with tempfile.TemporaryDirectory() as folder:
