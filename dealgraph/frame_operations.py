@@ -1,5 +1,6 @@
 """These operations on Polars frames avoid plain forms that take time or memory out of proportion to the data."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -24,6 +25,12 @@ def join_lists(frame: pl.DataFrame, lists: pl.DataFrame, on: str) -> pl.DataFram
     empty_lists = (pl.lit([], dtype).alias(name) for name, dtype in lists.schema.items() if name != on)
     for_every_key = pl.concat([lists, unmatched.with_columns(empty_lists).select(lists.columns)], rechunk=True)
     return frame.join(for_every_key, on=on, maintain_order="left")
+
+
+def position_in(sorted_ids: pl.Series, wanted_id: str) -> int | None:
+    """Return where an id stands among sorted ids. For one value, this is many times quicker than Polars' search."""
+    position = bisect_left(sorted_ids, wanted_id)
+    return position if position < len(sorted_ids) and sorted_ids[position] == wanted_id else None
 
 
 def rows_by_id(table: pl.DataFrame, column: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:

@@ -32,7 +32,7 @@ class FittedSimilarityModel(Generic[Model]):
     held: Flags  # the companies that have a portfolio, and so can be asked about
 
     @cached_property
-    def holders(self: "FittedSimilarityModel[Mass]") -> Indices:
+    def holder_counts(self: "FittedSimilarityModel[Mass]") -> Indices:
         """Return how many members have each label."""
         return np.bincount(self.model.weights[self.members].indices, minlength=len(self.labels))
 

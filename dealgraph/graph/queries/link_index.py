@@ -41,7 +41,7 @@ class Adjacency:
 
 
 class LinkIndex:
-    """This has a number for each node that some tables link, and each table's links in both directions."""
+    """This has each table's links in both directions. A node's number is its position in the sorted `node_ids`."""
 
     def __init__(self, tables: Mapping[Element, pl.DataFrame]) -> None:
         columns = [table[end] for table in tables.values() for end in ("start", "end")]
@@ -53,8 +53,3 @@ class LinkIndex:
         for (element, table), starts, ends in zip(tables.items(), numbered[::2], numbered[1::2], strict=True):
             for by_end in (True, False):
                 self.adjacencies.append(Adjacency.build(element, table, by_end, (starts, ends), len(self.node_ids)))
-
-    def number_of(self, node_id: str) -> int | None:
-        """Return a node's number, or None if it has no link."""
-        number = self.node_ids.search_sorted(node_id)
-        return number if number < len(self.node_ids) and self.node_ids[number] == node_id else None

@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from dealgraph.answer import Row
+from dealgraph.frame_operations import position_in
 from dealgraph.graph import table_cache
 from dealgraph.graph.connection import Graph
 from dealgraph.graph.queries.link_index import Adjacency, LinkIndex, Numbers
@@ -48,8 +49,8 @@ def find_paths(graph: Graph, index: LinkIndex, start_id: str, end_id: str, limit
     A kind that goes through hubs gives only one. A step's `origins` are those of its relationship, or else those of the
     round or story that it touches.
     """
-    start, end = index.number_of(start_id), index.number_of(end_id)
-    if start is None or end is None:
+    start, end = position_in(index.node_ids, start_id), position_in(index.node_ids, end_id)
+    if start is None or end is None:  # It has no link.
         return []
     found: list[tuple[str, list[_Step]]] = []
     for kind, (elements, max_length) in _PATH_KINDS.items():

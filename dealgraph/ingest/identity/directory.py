@@ -1,6 +1,5 @@
 """The company directory finds a company from what a user types: a name, alias, ticker or id."""
 
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
@@ -8,6 +7,7 @@ import polars as pl
 
 from dealgraph.answer import Row
 from dealgraph.errors import CompanyNotFoundError, InputError, MissingDataError
+from dealgraph.frame_operations import position_in
 from dealgraph.ingest.identity import names
 from dealgraph.ingest.values import permalinks
 
@@ -19,12 +19,6 @@ DIRECTORY_COLUMNS = (
     *("name", "aliases", "name_keys", "tickers", "source_ids", "former_ids"),
     *("categories", "country", "facts", "origins", "possible_duplicates"),
 )
-
-
-def position_in(sorted_ids: pl.Series, company_id: str) -> int | None:
-    """Return where an id stands among sorted ids. For one value, this is many times quicker than Polars' search."""
-    position = bisect_left(sorted_ids, company_id)
-    return position if position < len(sorted_ids) and sorted_ids[position] == company_id else None
 
 
 class CompanyDirectory:

@@ -55,7 +55,8 @@ def portfolio_overlaps(
     pairs = zip(acquirers.tolist(), targets.tolist(), shared_counts, target_counts, strict=True)
     overlaps = [PortfolioOverlap(acquirer, target, [], *counts) for acquirer, target, *counts in pairs]
     for pair, column, share in zip(*basis.model.leading_terms(acquirers, targets, count), strict=True):
-        overlaps[pair].leading.append(SharedLabel(basis.labels[column], float(share), int(basis.holders[column])))
+        holders = int(basis.holder_counts[column])
+        overlaps[pair].leading.append(SharedLabel(basis.labels[column], float(share), holders))
     return overlaps
 
 

@@ -19,7 +19,7 @@ PRICES_AND_ROUNDS = ("deals", "rounds")
 _MOST_IN_OTHER_CURRENCIES = 0.1  # of the stated amounts. A few foreign deals must not blank every unstated amount.
 
 
-def _has_amount(table: str) -> pl.Expr:
+def _has_amount_to_convert(table: str) -> pl.Expr:
     return pl.any_horizontal(pl.col(_AMOUNTS[table][0]).is_not_null())
 
 
@@ -31,7 +31,7 @@ def _has_any_amount(table: str) -> pl.Expr:
 
 def comparison_currency(snapshot: Snapshot, tables: Sequence[str] = PRICES_AND_ROUNDS) -> str | None:
     """Return the currency that most amounts of these tables are in, or None if none states one."""
-    stated = pl.concat(snapshot.table(table).filter(_has_amount(table))["currency"] for table in tables)
+    stated = pl.concat(snapshot.table(table).filter(_has_amount_to_convert(table))["currency"] for table in tables)
     known = stated.filter(stated != UNKNOWN_CURRENCY)
     return str(known.mode().sort()[0]) if len(known) else None
 
@@ -69,7 +69,7 @@ def converted_table(
     if lacks_currency.any() and _mixes_currencies(snapshot, read_tables, currency):
         rows = rows.with_columns(currency=pl.when(lacks_currency).then(pl.lit(UNKNOWN_CURRENCY)).otherwise("currency"))
     in_another = pl.col("currency").is_not_null() & pl.col("currency").ne_missing(pl.lit(currency, pl.String))
-    needs_rate = rows.select(in_another & _has_amount(table)).to_series()
+    needs_rate = rows.select(in_another & _has_amount_to_convert(table)).to_series()
     if not needs_rate.any():
         return rows.with_columns(nearest_rate=False, no_rate=False)
     found = exchange_rates.find_rates(rows["currency"], rows[day], currency or UNKNOWN_CURRENCY, snapshot.cut)

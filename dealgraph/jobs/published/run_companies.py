@@ -11,10 +11,10 @@ import polars as pl
 
 from dealgraph.answer import Row
 from dealgraph.errors import MissingDataError
+from dealgraph.frame_operations import position_in
 from dealgraph.graph import table_cache
 from dealgraph.graph.runs import Run
 from dealgraph.graph.schema import COMPANY
-from dealgraph.ingest.identity.directory import position_in
 from dealgraph.jobs.published.profile_texts import TEXT_COLUMNS, ProfileTexts
 from dealgraph.jobs.read_context import ReadContext
 from dealgraph.models.array_types import Flags, Indices
