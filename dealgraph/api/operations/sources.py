@@ -21,7 +21,6 @@ from dealgraph.ingest.loading import forget_restore
 from dealgraph.ingest.loading.forget_restore import ForgetResult
 from dealgraph.ingest.text import retagging
 from dealgraph.jobs.maintenance.damage import damaged_runs
-from dealgraph.jobs.published.past_runs import delete_past_runs
 from dealgraph.jobs.refresh import has_read, run_again
 
 SourceName = Annotated[str | Path, Help("A source as `status` names it, or its file, folder or URL.")]
@@ -49,7 +48,7 @@ def forget(graph: Graph, source: SourceName) -> Answer:
                 notes = _replace_runs(graph, [run for run in index.current if run in affected], result)
         finally:  # The runs that were just replaced are past ones now, even if a later job has failed.
             deleted_ids = {run.id for run in affected if result.counted_for(run)}
-            delete_past_runs(workspace, deleted_ids)
+            publication.delete_past_runs(workspace, deleted_ids)
     if deleted := sum(run.id in deleted_ids for run in index.past):
         remedy = "`dealgraph refresh --as-of DATE` makes a new run for a day."
         notes.append(f"Deleted {counted(deleted, 'past run')} that had read it. {remedy}")

@@ -1,6 +1,6 @@
 """This module writes a run's scores to the graph, in steps that never show a reader half of a run."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -53,6 +53,14 @@ def _switch(graph: Graph, before: RunIndex, after: RunIndex) -> None:
 def _current_in_either(before: RunIndex, after: RunIndex) -> list[Run]:
     """Return the runs that are current in either index. One that both have is given as `after` describes it."""
     return list({run.id: run for run in (*before.current, *after.current)}.values())
+
+
+def delete_past_runs(workspace: Workspace, run_ids: Collection[str]) -> None:
+    """Delete those of these runs that are past ones, with their files. The caller holds the write lock."""
+    before = RunIndex.read(workspace)
+    after = RunIndex(before.current, [run for run in before.past if run.id not in run_ids])
+    if len(after.past) < len(before.past):
+        _store_index(workspace, before, after)
 
 
 def _store_index(workspace: Workspace, before: RunIndex, after: RunIndex) -> None:

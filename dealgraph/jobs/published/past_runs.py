@@ -1,6 +1,6 @@
 """A question with `--as-of` is answered from the runs that the workspace has stored for that day."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from functools import cached_property
@@ -8,11 +8,9 @@ from functools import cached_property
 from dealgraph.arguments import as_date
 from dealgraph.errors import MissingDataError
 from dealgraph.formatting import listing
-from dealgraph.graph import run_files
-from dealgraph.graph.runs import Run, RunIndex
+from dealgraph.graph.runs import Run
 from dealgraph.ingest.identity.directory import CompanyDirectory
 from dealgraph.jobs.read_context import ReadContext
-from dealgraph.workspace.folder import Workspace
 
 _DATES_NAMED = 8
 _CACHE_KEY = "the past context last asked for"
@@ -82,12 +80,3 @@ def context_as_of(context: ReadContext, as_of: date | str | None) -> ReadContext
     if past is None or past.day != day:
         past = context.cache[_CACHE_KEY] = PastContext(context, day)
     return past
-
-
-def delete_past_runs(workspace: Workspace, run_ids: Collection[str]) -> None:
-    """Delete those of these runs that are past ones, with their files. The caller holds the write lock."""
-    before = RunIndex.read(workspace)
-    after = RunIndex(before.current, [run for run in before.past if run.id not in run_ids])
-    if len(after.past) < len(before.past):
-        after.write(workspace)
-        run_files.delete_unneeded(workspace, before, after)
